@@ -1,0 +1,31 @@
+# Masked Pyjamask-128. docs/targets.md explains each setting.
+name: pyjamask-128
+cipher: pyjamask-128
+platform: cortex-m4
+sources: [pyjamask.c]
+defines: {ROWS: 4}
+variants: [hardened, plain]
+entry: pyjamask_encrypt
+randomness: {address: 0x50060808}
+word_order: big
+inputs:
+  plaintext: {symbol: state}
+  key: {symbol: key}
+output: {symbol: state}
+windows:
+  cipher: {start: begin, stop: end}
+  first-round: {start: begin, stop: round_done}
+  first-sbox: {start: begin, stop: substituted}
+probe_window: first-round
+probes:
+  x0: {at: key_added, symbol: state, word: 0}
+  x1: {at: key_added, symbol: state, word: 1}
+  x2: {at: key_added, symbol: state, word: 2}
+  x3: {at: key_added, symbol: state, word: 3}
+  u0: {at: head_done, symbol: state, word: 0}
+  v1: {at: core_done, symbol: state, word: 1}
+  v2: {at: core_done, symbol: state, word: 2}
+  v3: {at: core_done, symbol: state, word: 3}
+  y0: {at: substituted, symbol: state, word: 0}
+  y1: {at: substituted, symbol: state, word: 1}
+  y3: {at: substituted, symbol: state, word: 3}

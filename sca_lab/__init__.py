@@ -1,0 +1,37 @@
+"""Side-channel evaluation of masked implementations.
+
+The functions here mirror the commands of `sca-lab`. They and the subpackages load on first use,
+so importing this module costs nothing.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "run": "campaign.stages",
+    "acquire": "campaign.stages",
+    "analyze": "campaign.stages",
+    "report": "campaign.stages",
+    "check": "campaign.preview",
+    "kat": "targets.known_answers",
+    "import_traces": "traces.importers",
+    "open_traces": "traces.importers",
+    "LabError": "support.errors",
+    "InputError": "support.errors",
+    "InvalidData": "support.errors",
+}
+_PACKAGES = ("acquisition", "campaign", "ciphers", "sasca", "simulation", "stats", "targets", "traces", "tvla")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name in _PACKAGES:
+        return importlib.import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_PACKAGES]

@@ -1,0 +1,189 @@
+"""One instruction's p-code as micro-operations, with the leakage that it causes.
+
+This file is the definition of the leakage models; docs/simulation.md says the same in words.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sca_lab.simulation.cpu import thumb
+from sca_lab.simulation.cpu.arithmetic import Arithmetic, Unsupported, Value
+from sca_lab.simulation.cpu.microops import Cell, Code, Component, Label, MicroOp, Op
+
+_JUMPS = ("BRANCH", "CBRANCH", "CALL", "BRANCHIND", "CALLIND", "RETURN")
+
+
+@dataclass(frozen=True)
+class Instruction:
+    address: int
+    size: int
+    text: str
+    code: Code
+    successors: tuple[int, ...] = ()  # known without running it; a call's return address is one
+    sources: tuple[str, ...] = ()
+    destinations: tuple[str, ...] = ()
+
+
+def lift(decoded: thumb.Decoded) -> Instruction:
+    try:
+        return _Lifter(decoded).lift()
+    except Unsupported:
+        return Instruction(*decoded[:3], [MicroOp(Op.FAULT, detail=decoded.address)])
+
+
+def _is_rotation(pcode: list[Any]) -> bool:
+    """Whether the next four operations are `x >> n | x << (32 - n)`, the commonest idiom in ciphers."""
+    if [op.opcode.name for op in pcode] != ["INT_RIGHT", "INT_SUB", "INT_LEFT", "INT_OR"]:
+        return False
+    right, complement, left, both = ([str(node) for node in (op.output, *op.inputs)] for op in pcode)
+    width, amount = pcode[1].inputs
+    return (
+        (width.space.name, width.offset, pcode[0].output.size) == ("const", 32, 4)
+        and amount.space.name == "const"
+        and amount.offset <= 32
+        and complement[2] == right[2]
+        and left[1:] == [right[1], complement[0]]
+        and both[1:] == [right[0], left[0]]
+    )
+
+
+class _Lifter(Arithmetic):
+    """Results stay in temporaries until the instruction ends, so registers change once, visibly."""
+
+    def __init__(self, decoded: thumb.Decoded) -> None:
+        super().__init__()
+        self.decoded = decoded
+        self.next_address = decoded.address + decoded.size
+        self.values: dict[int | str, Value] = {}
+        self.sources: set[str] = set()
+
+    def lift(self) -> Instruction:
+        if self.decoded.pcode is None:
+            raise Unsupported
+        address, pcode = self.decoded.address, list(self.decoded.pcode)
+        jump = pcode.pop() if pcode and pcode[-1].opcode.name in _JUMPS else None
+        skip, body_start = Label((address, "skipped")), None
+        while pcode:
+            if _is_rotation(pcode[:4]):
+                rotated = self.emit(Op.ROTATE_RIGHT, *(self._read(node).low for node in pcode[0].inputs))
+                self._write(pcode[3].output, Value(4, rotated))
+                del pcode[:4]
+            elif (op := pcode.pop(0)).opcode.name != "CBRANCH":
+                self._lower(op)
+            elif op.inputs[0].offset == self.next_address and body_start is None:  # the guard of an IT block
+                self.code.append(MicroOp(Op.JUMP_IF, a=self._read(op.inputs[1]).low, detail=skip.name))
+                body_start = len(self.code)
+            else:
+                raise Unsupported
+        leaving, successors = self._leave(jump)
+        sources = thumb.in_bus_order(self.decoded.text, self.sources)
+        self.code[body_start or 0 : body_start or 0] = [
+            self._drive(Component.OPERAND_B if position else Component.OPERAND_A, register)
+            for position, register in enumerate(sources)
+        ]
+        destinations = self._commit()
+        retire = MicroOp(Op.RETIRE, detail=address)
+        if leaving:
+            self.code += [retire, *leaving]
+        if body_start is not None or not leaving:  # a skipped instruction still takes its sample
+            self.code += [skip, retire, MicroOp(Op.JUMP_IF, a=1, detail=self.next_address)]
+            successors.append(self.next_address)
+        return Instruction(*self.decoded[:3], self.code, tuple(successors), tuple(sources), destinations)
+
+    def _leave(self, jump: Any) -> tuple[Code, list[int]]:
+        """What follows the sample of an instruction that jumps, and where it may lead."""
+        if jump is None:
+            return [], []
+        name, target = jump.opcode.name, jump.inputs[0]
+        returns_to = [self.next_address] if name.startswith("CALL") else []
+        if name in ("BRANCHIND", "CALLIND", "RETURN"):
+            return [MicroOp(Op.JUMP_TO, a=self.emit(Op.AND, self._read(target).low, 0xFFFFFFFE))], returns_to
+        if target.space.name != "ram":
+            raise Unsupported
+        if name != "CBRANCH":
+            return [MicroOp(Op.JUMP_IF, a=1, detail=target.offset)], [target.offset, *returns_to]
+        taken = MicroOp(Op.JUMP_IF, a=self._read(jump.inputs[1]).low, detail=target.offset)
+        return [taken, MicroOp(Op.JUMP_IF, a=1, detail=self.next_address)], [target.offset, self.next_address]
+
+    def _commit(self) -> tuple[str, ...]:
+        """Write the registers and flags. Returns the registers."""
+        changed = {name: value.low for name, value in self.values.items() if name in thumb.REGISTERS + thumb.FLAGS}
+        # A result that is another register's old value must be taken before that one changes.
+        results = {
+            str(name): self.emit(Op.COPY, cell) if cell in changed and cell != name else cell
+            for name, cell in changed.items()
+        }
+        for name, cell in results.items():
+            if name in thumb.REGISTERS:
+                self.code.append(MicroOp(Op.LEAK, a=cell, detail=Component.RESULT))
+                self.code.append(MicroOp(Op.DRIVE, name, cell, name, Component.REGISTER))
+            elif cell != name:
+                self.code.append(MicroOp(Op.COPY, name, cell))
+        return tuple(name for name in results if name in thumb.REGISTERS)
+
+    @staticmethod
+    def _drive(bus: Component, value: Cell) -> MicroOp:
+        return MicroOp(Op.DRIVE, bus.name, value, bus.name, bus)
+
+    def _lower(self, op: Any) -> None:
+        name = op.opcode.name
+        if name == "CALLOTHER":
+            if op.inputs[0].getUserDefinedOpName() not in thumb.HARMLESS_CALLS:
+                raise Unsupported
+        elif name == "LOAD":
+            self._write(op.output, self._load(self._read(op.inputs[1]).low, op.output.size))
+        elif name == "STORE":
+            self._store(self._read(op.inputs[1]).low, self._read(op.inputs[2]))
+        elif name in _JUMPS:
+            raise Unsupported
+        else:
+            operands = [self._read(node) for node in op.inputs]
+            self._write(op.output, self.evaluate(name, op.output.size, operands[0], operands[-1]))
+
+    def _load(self, address: Cell, size: int) -> Value:
+        if size == 8:
+            return Value(8, self._load(address, 4).low, self._load(self.emit(Op.ADD, address, 4), 4).low)
+        loaded = self.emit(Op.LOAD, address, detail=size)
+        self.code += [self._drive(Component.ADDRESS_BUS, address), self._drive(Component.DATA_BUS, loaded)]
+        return Value(size, loaded)
+
+    def _store(self, address: Cell, value: Value) -> None:
+        if value.size > 4:
+            raise Unsupported
+        overwritten = self.emit(Op.LOAD, address, detail=value.size)
+        self.code += [
+            MicroOp(Op.STORE, a=address, b=value.low, detail=value.size),
+            MicroOp(Op.LEAK, a=value.low, detail=Component.RESULT),
+            MicroOp(Op.LEAK, a=value.low, b=overwritten, detail=Component.MEMORY),
+            self._drive(Component.ADDRESS_BUS, address),
+            self._drive(Component.DATA_BUS, value.low),
+        ]
+
+    def _read(self, node: Any) -> Value:
+        if node.space.name == "const":
+            bits = node.offset & ((1 << 8 * node.size) - 1)
+            return Value(node.size, bits & 0xFFFFFFFF, bits >> 32)
+        if node.space.name == "ram":
+            return self._load(node.offset, node.size)
+        place = self._place(node)
+        if place in self.values:
+            value = self.values[place]
+            return value if node.size >= value.size else Value(node.size, self.narrow(value.low, node.size))
+        if place == thumb.PROGRAM_COUNTER:
+            return Value(4, thumb.program_counter_value(self.decoded.address))
+        if place in thumb.REGISTERS:
+            self.sources.add(str(place))
+        elif place not in thumb.FLAGS:
+            raise Unsupported
+        return Value(node.size, place)
+
+    def _write(self, node: Any, value: Value) -> None:
+        self.values[self._place(node)] = value
+
+    @staticmethod
+    def _place(node: Any) -> int | str:
+        if node.space.name == "unique":
+            return int(node.offset)
+        if node.space.name != "register" or not node.getRegisterName():
+            raise Unsupported
+        return str(node.getRegisterName())

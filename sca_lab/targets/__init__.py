@@ -1,0 +1,1 @@
+"""Implementations under test: their manifests, builds and drivers."""

@@ -1,0 +1,110 @@
+"""The manifest: everything that the lab needs to know to build and drive an implementation."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, model_validator
+
+from sca_lab import ciphers
+from sca_lab.support import documents
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.support.files import shipped
+from sca_lab.support.settings import Address, OneOrMany, Settings
+
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+
+
+class Point(Settings):
+    """The `visit`-th time that a label is reached. A bare label means the first."""
+
+    label: str
+    visit: int = Field(1, ge=1, lt=1 << 31)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _from_label(cls, given: Any, validate: Any) -> Any:
+        return validate({"label": given} if isinstance(given, str) else given)
+
+
+class Window(Settings):
+    start: Point
+    stop: Point
+
+
+class Variable(Settings):
+    """An array of 32-bit words. If it is shared, each word is followed by its other shares."""
+
+    symbol: str
+    shared: bool = True
+
+
+class ProbeSettings(Variable):
+    at: Point
+    word: int = Field(0, ge=0)
+    words: int = Field(1, ge=1)
+
+
+class Inputs(Settings):
+    plaintext: Variable
+    key: Variable
+
+
+class Randomness(Settings):
+    address: Address = Field(ge=0, lt=1 << 32, multiple_of=4)
+
+
+class Manifest(Settings):
+    name: str
+    cipher: str
+    platform: Literal["cortex-m4"] = "cortex-m4"
+    sources: Annotated[list[str], OneOrMany, Field(min_length=1)]
+    defines: dict[Identifier, str] = Field(default_factory=dict)
+    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(default_factory=list)
+    entry: Identifier
+    stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
+    randomness: Randomness | None = None
+    word_order: Literal["little", "big"] = "little"
+    inputs: Inputs
+    output: Variable
+    windows: dict[str, Window] = Field(default_factory=dict)
+    probe_window: str | None = None
+    probes: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], ProbeSettings] = Field(default_factory=dict)
+
+    _document: documents.Document = PrivateAttr()
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        document = documents.read(path, "manifest")
+        manifest = cls.from_document(document)
+        manifest._document = document
+        if manifest.cipher.lower() not in ciphers.names():
+            raise manifest.error(("cipher",), f"no such cipher. {suggest(manifest.cipher, ciphers.names())}")
+        if manifest.probe_window not in (None, *manifest.windows):
+            advice = suggest(str(manifest.probe_window), manifest.windows)
+            raise manifest.error(("probe_window",), f"no such window. {advice}")
+        for number, source in enumerate(manifest.sources):
+            if not (manifest.folder / source).is_file():
+                raise manifest.error(("sources", number), f"there is no file {manifest.folder / source}.")
+        return manifest
+
+    @property
+    def folder(self) -> Path:
+        return Path(self._document.source).absolute().parent
+
+    def error(self, path: documents.KeyPath, message: str) -> InputError:
+        return self._document.error(path, message)
+
+
+def in_tree() -> dict[str, Path]:
+    """The manifests that ship with the lab, by cipher."""
+    return {path.stem: path for path in sorted(shipped("firmware").glob("*/*.yaml"))}
+
+
+def for_cipher(name: str) -> Manifest:
+    manifests = in_tree()
+    if (cipher := ciphers.get(name).name) not in manifests:
+        raise InputError(
+            f"No firmware for {cipher} ships with the lab; there is some for {', '.join(manifests)}. "
+            "For your own, set target.manifest."
+        )
+    return Manifest.read(manifests[cipher])

@@ -1,0 +1,71 @@
+"""Compiling a manifest's sources for Cortex-M4, with the clang that the ziglang package carries."""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+from sca_lab.support.errors import InputError
+from sca_lab.support.files import cache_folder, replacing, shipped
+from sca_lab.targets.manifest import Manifest
+
+CORTEX_M4_FLAGS = (
+    *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m4", "-std=gnu11", "-g", "-gdwarf-4"),
+    *("-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector", "-fomit-frame-pointer"),
+)
+LIBRARY = "sca-lab"  # what the shipped firmware folder is called in debug information
+
+
+@dataclass(frozen=True)
+class Build:
+    elf: Path
+    flags: tuple[str, ...]
+    compiler: str
+    source_folders: dict[str, Path]  # by the name that debug information gives them
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.elf.read_bytes()).hexdigest()
+
+
+def run_compiler(arguments: list[str], folder: Path) -> subprocess.CompletedProcess[str]:
+    zig_cache = str(cache_folder("zig"))
+    return subprocess.run(
+        [sys.executable, "-P", "-m", "ziglang", "cc", *arguments],
+        cwd=folder,
+        env=os.environ | {"ZIG_GLOBAL_CACHE_DIR": zig_cache, "ZIG_LOCAL_CACHE_DIR": zig_cache},
+        capture_output=True,
+        text=True,
+        errors="replace",
+        check=False,
+    )
+
+
+def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str) -> Build:
+    """Compile and link. zig's cache skips unchanged work; the ELF file is named by its own hash."""
+    library = shipped("firmware")
+    defines = {"SHARES": str(shares), **({f"VARIANT_{variant.upper()}": "1"} if variant else {}), **manifest.defines}
+    flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
+    # No path of this machine may reach the binary, or its hash would differ from one lab to the next.
+    folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
+    locations = [f"-ffile-prefix-map={path}={name}" for name, path in folders.items()]
+    linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-Wl,-T", f"-Wl,{library / 'harness/emulated.ld'}"]
+    sources = [str(manifest.folder / source) for source in manifest.sources]
+
+    builds = cache_folder("firmware")
+    builds.mkdir(parents=True, exist_ok=True)
+    with replacing(builds / "latest.elf") as output:
+        arguments = [*flags, *locations, f"-I{library / 'gadgets'}", *linking, *sources, "-o", str(output)]
+        result = run_compiler(arguments, manifest.folder)
+        if result.returncode:
+            raise InputError(f"{manifest.name} does not build:\n{result.stderr.strip()}")
+        content = output.read_bytes()
+    elf = builds / f"{hashlib.sha256(content).hexdigest()}.elf"
+    with replacing(elf) as output:
+        output.write_bytes(content)
+    clang = re.search(rb"clang version [\d.]+", content)
+    return Build(elf, flags, f"{clang[0].decode() if clang else 'clang'} (ziglang {version('ziglang')})", folders)
