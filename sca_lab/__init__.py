@@ -22,7 +22,17 @@ _HOMES = {
     "InputError": "support.errors",
     "InvalidData": "support.errors",
 }
-_PACKAGES = ("acquisition", "campaign", "ciphers", "sasca", "simulation", "stats", "targets", "traces", "tvla")
+_PACKAGES = (
+    "acquisition",
+    "campaign",
+    "ciphers",
+    "sasca",
+    "simulation",
+    "stats",
+    "targets",
+    "traces",
+    "tvla",
+)
 
 
 def __getattr__(name: str) -> Any:

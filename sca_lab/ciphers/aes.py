@@ -19,7 +19,10 @@ def _make_sbox() -> Bytes:
         powers.append(powers[-1] ^ int(_DOUBLED[powers[-1]]))
     inverse = np.zeros(256, np.uint8)
     inverse[powers] = np.roll(powers[::-1], 1)
-    return np.bitwise_xor.reduce([inverse, *((inverse << by) | (inverse >> 8 - by) for by in range(1, 5))]) ^ 0x63
+    return (
+        np.bitwise_xor.reduce([inverse, *((inverse << by) | (inverse >> 8 - by) for by in range(1, 5))])
+        ^ 0x63
+    )
 
 
 SBOX = _make_sbox()
@@ -106,8 +109,14 @@ class Aes128(Cipher):
         key_added = _BYTES[:, None] ^ _BYTES
         distances = hamming_weight(INVERSE_SBOX[key_added][:, None] ^ _BYTES[:, None]).reshape(-1, 256)
         return {
-            "first-round": CpaModel("plaintext", np.asarray, hamming_weight(SBOX[key_added]), np.asarray, np.asarray),
+            "first-round": CpaModel(
+                "plaintext", np.asarray, hamming_weight(SBOX[key_added]), np.asarray, np.asarray
+            ),
             "last-round": CpaModel(
-                "ciphertext", _last_round_labels, distances, lambda key: round_keys(key)[-1], key_from_last_round_key
+                "ciphertext",
+                _last_round_labels,
+                distances,
+                lambda key: round_keys(key)[-1],
+                key_from_last_round_key,
             ),
         }

@@ -78,18 +78,27 @@ class Cipher(ABC):
         """By name, the usual one first."""
 
     def _rows(self, key: Any, block: Any) -> tuple[Bytes, Bytes]:
-        keys, blocks = self._as_rows(key, self.key_bytes, "key"), self._as_rows(block, self.block_bytes, "block")
+        keys, blocks = (
+            self._as_rows(key, self.key_bytes, "key"),
+            self._as_rows(block, self.block_bytes, "block"),
+        )
         if len(keys) != len(blocks) and 1 not in (len(keys), len(blocks)):
-            raise InputError(f"Got {len(keys)} keys for {len(blocks)} blocks. Give one key, or one for each block.")
+            raise InputError(
+                f"Got {len(keys)} keys for {len(blocks)} blocks. Give one key, or one for each block."
+            )
         count = len(blocks) if len(keys) == 1 else len(keys)
         # One schedule serves a key that never changes, which is the usual case.
         keys = keys[:1] if len(keys) and (keys == keys[0]).all() else keys
         return keys, np.broadcast_to(blocks, (count, self.block_bytes))
 
     def _as_rows(self, value: Any, size: int, what: str) -> Bytes:
-        rows = np.atleast_2d(np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value)
+        rows = np.atleast_2d(
+            np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value
+        )
         if rows.ndim != 2 or rows.shape[1] != size:
-            raise InputError(f"A {self.name} {what} has {size} bytes, but the {what}s given have shape {rows.shape}.")
+            raise InputError(
+                f"A {self.name} {what} has {size} bytes, but the {what}s given have shape {rows.shape}."
+            )
         if rows.dtype != np.uint8 and (rows.dtype.kind not in "iu" or (rows.astype(np.uint8) != rows).any()):
             raise InputError(f"A {what} is made of whole numbers from 0 to 255. Pass bytes or a uint8 array.")
         return rows.astype(np.uint8, copy=False)

@@ -141,9 +141,13 @@ class Pyjamask(Cipher):
         inputs = values[:, None] ^ values
         wires = _sbox_wires([inputs >> bit for bit in range(self.rows - 1, -1, -1)])
         tables = {name: (wire & 1).astype(np.uint8) for name, wire in wires.items()}
-        return AttackGraph(self.rows, 1, tables, self._columns, lambda fields: self._columns(fields["plaintext"]))
+        return AttackGraph(
+            self.rows, 1, tables, self._columns, lambda fields: self._columns(fields["plaintext"])
+        )
 
     def cpa_models(self) -> dict[str, CpaModel]:
         tables = self.attack_graph().tables
         weights = np.sum([tables[f"y{row}"] for row in range(self.rows)], axis=0, dtype=np.uint8)
-        return {"first-round": CpaModel("plaintext", self._columns, weights, self._columns, self._from_columns)}
+        return {
+            "first-round": CpaModel("plaintext", self._columns, weights, self._columns, self._from_columns)
+        }

@@ -37,7 +37,9 @@ class Document:
         """An error that starts with the place of this setting, or of the nearest one around it."""
         known = (self.places.get(_canonical_path(path[:length])) for length in range(len(path), -1, -1))
         setting = ".".join(map(str, path))
-        return InputError(f"{next(filter(None, known), self.source)}: {setting + ': ' if setting else ''}{message}")
+        return InputError(
+            f"{next(filter(None, known), self.source)}: {setting + ': ' if setting else ''}{message}"
+        )
 
     def override(self, assignment: str) -> None:
         """Apply `a.b=VALUE`, where VALUE is YAML."""
@@ -54,7 +56,9 @@ class Document:
             self.places.setdefault(_canonical_path(path[:depth]), place)
         node[_spelling(node, last)] = parse(text, place).data
         inside = _canonical_path(path)
-        self.places = {at: where for at, where in self.places.items() if at[: len(path)] != inside} | {inside: place}
+        self.places = {at: where for at, where in self.places.items() if at[: len(path)] != inside} | {
+            inside: place
+        }
 
 
 def _spelling(mapping: dict[str, Any], key: str) -> str:
@@ -77,7 +81,9 @@ class _Builder:
         size_before, deepest_outside, self._deepest = self._size, self._deepest, len(path)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise InputError(f"{self.place(event)}: *{event.anchor} is not defined above. Add &{event.anchor}.")
+                raise InputError(
+                    f"{self.place(event)}: *{event.anchor} is not defined above. Add &{event.anchor}."
+                )
             value, size, depth = self._anchors[event.anchor]
             self._grow(event, size, len(path) + depth)
         else:
@@ -91,9 +97,13 @@ class _Builder:
     def _grow(self, event: Any, size: int, depth: int) -> None:
         self._size, self._deepest = self._size + size, max(self._deepest, depth)
         if depth > limits.DOCUMENT_NESTING:
-            raise InputError(f"{self.place(event)}: nested more than {limits.DOCUMENT_NESTING} deep. Flatten it.")
+            raise InputError(
+                f"{self.place(event)}: nested more than {limits.DOCUMENT_NESTING} deep. Flatten it."
+            )
         if self._size > limits.DOCUMENT_BYTES:
-            raise InputError(f"{self.place(event)}: aliases expand to more than the limit of 1 MB. Use fewer.")
+            raise InputError(
+                f"{self.place(event)}: aliases expand to more than the limit of 1 MB. Use fewer."
+            )
 
     def _content(self, event: Any, path: KeyPath) -> Any:
         if isinstance(event, yaml.ScalarEvent):
@@ -131,7 +141,9 @@ def parse(text: str | bytes, source: str) -> Document:
             if isinstance(event, yaml.NodeEvent) and (data := builder.node(event, ())) is not None:
                 builder.document.data, documents = data, documents + 1
                 if documents > 1:
-                    raise InputError(f"{builder.place(event)}: a second document starts here. Keep one in a file.")
+                    raise InputError(
+                        f"{builder.place(event)}: a second document starts here. Keep one in a file."
+                    )
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         cure = "Check the indentation (spaces, not tabs), and quote text that holds ':', '#' or brackets."

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -23,6 +24,10 @@ def shipped(folder: str) -> Path:
     return PACKAGE.parent / folder if in_checkout else PACKAGE / "shipped" / folder
 
 
+def shipped_campaigns() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(shipped("campaigns").glob("*.yaml"))}
+
+
 def cache_folder(*parts: str) -> Path:
     return Path(os.environ.get("SCA_LAB_CACHE") or platformdirs.user_cache_dir("sca-lab"), *parts).absolute()
 
@@ -38,9 +43,15 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def json_text(content: Any) -> str:
+    """Indented, but with each list of numbers on one line."""
+    text = json.dumps(content, indent=1, allow_nan=False)
+    return re.sub(r"\[\n[-+\d.e,\s]+\]", lambda numbers: "".join(numbers[0].split()), text) + "\n"
+
+
 def write_json(path: Path, content: Any) -> None:
     with replacing(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=1, allow_nan=False) + "\n", encoding="utf-8")
+        scratch.write_text(json_text(content), encoding="utf-8")
 
 
 def fingerprint(content: Any) -> str:

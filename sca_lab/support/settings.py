@@ -2,9 +2,18 @@
 
 import re
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, Literal, Self, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, PlainSerializer, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from sca_lab.support.documents import Document, canonical
@@ -55,6 +64,20 @@ def _parse_address(value: Any) -> Any:
     return int(value, 16) if isinstance(value, str) and re.fullmatch(r"0x[\da-f]+", value.lower()) else value
 
 
+def parse_span(value: Any) -> Any:
+    """Samples from START up to, but without, STOP.
+
+    >>> parse_span("100:2k"), parse_span(["0", "50"])
+    (range(100, 2000), range(0, 50))
+    """
+    ends = value.split(":") if isinstance(value, str) else value
+    if isinstance(ends, list | tuple) and len(ends) == 2 and all(isinstance(end, str | int) for end in ends):
+        value = range(parse_count(ends[0]), parse_count(ends[1]))
+    if not (isinstance(value, range) and value):
+        raise ValueError(f"expected START:STOP with START below STOP, such as 100:600, but found '{value}'.")
+    return value
+
+
 def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
@@ -62,6 +85,7 @@ def _as_list(value: Any) -> Any:
 Count = Annotated[int, BeforeValidator(parse_count)]
 Hex = Annotated[bytes, BeforeValidator(parse_hex), PlainSerializer(bytes.hex)]
 Address = Annotated[int, BeforeValidator(_parse_address)]
+Span = Annotated[range, PlainValidator(parse_span), PlainSerializer(lambda span: f"{span.start}:{span.stop}")]
 OneOrMany = BeforeValidator(_as_list)
 
 
@@ -71,10 +95,20 @@ def _choices(annotation: Any) -> tuple[Any, ...]:
     return tuple(choice for inner in get_args(annotation) for choice in _choices(inner))
 
 
+def _is_section(annotation: Any) -> bool:
+    options = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    return any(
+        get_origin(option) is None and isinstance(option, type) and issubclass(option, BaseModel)
+        for option in options
+    )
+
+
 class Settings(BaseModel):
     """A section of a campaign or manifest. An empty section or setting takes its defaults."""
 
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, arbitrary_types_allowed=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -89,18 +123,43 @@ class Settings(BaseModel):
                 advice = "" if name in tidy else " " + suggest(name, cls.model_fields)
                 if name.isdecimal():
                     advice = " Inside braces a comma starts a new setting: write 20_000 or 2.5."
-                raise PydanticCustomError("key", "'{key}' {problem}", {"key": key, "problem": problem + advice})
+                raise PydanticCustomError(
+                    "key", "'{key}' {problem}", {"key": key, "problem": problem + advice}
+                )
             choices = _choices(cls.model_fields[name].annotation)
-            spelled = [choice for choice in choices if isinstance(value, str) and canonical(choice) == canonical(value)]
+            spelled = [
+                choice
+                for choice in choices
+                if isinstance(value, str) and canonical(choice) == canonical(value)
+            ]
             tidy[name] = spelled[0] if spelled else value
-        return {name: value for name, value in tidy.items() if value is not None}
+        sections = {name for name in tidy if _is_section(cls.model_fields[name].annotation)}
+        return {
+            name: {} if value is None else value
+            for name, value in tidy.items()
+            if value is not None or name in sections
+        }
+
+    @staticmethod
+    def switched(given: Any) -> Any:
+        """A section may be written as `true`, for its defaults, or as `false`."""
+        word = str(given).lower() if isinstance(given, str | bool) else None
+        return {} if word in ("true", "yes", "on") else None if word in ("false", "no", "off") else given
 
     @classmethod
     def from_document(cls, document: Document) -> Self:
         try:
             return cls.model_validate(document.data)
         except ValidationError as error:
-            raise InputError("\n".join(str(_explain(document, details)) for details in error.errors()[:5])) from None
+            raise InputError(
+                "\n".join(str(_explain(document, details)) for details in error.errors()[:5])
+            ) from None
+
+    @classmethod
+    def from_arguments(cls, **arguments: Any) -> Self:
+        return cls.from_document(
+            Document("Bad option", {k: v for k, v in arguments.items() if v is not None})
+        )
 
 
 def _explain(document: Document, details: ErrorDetails) -> InputError:
@@ -114,7 +173,9 @@ def _explain(document: Document, details: ErrorDetails) -> InputError:
         return document.error(path, str(context["error"]))
     if kind == "literal_error":
         choices = re.findall(r"'(.*?)'", context["expected"])
-        return document.error(path, f"{found}, which is not a choice. {suggest(str(details['input']), choices)}")
+        return document.error(
+            path, f"{found}, which is not a choice. {suggest(str(details['input']), choices)}"
+        )
     if (prefix := kind.split("_")[0]) in _EXPECTED and kind.endswith(("type", "parsing", "float", "number")):
         return document.error(path, f"expected {_EXPECTED[prefix]}, but {found}.")
     wanted = details["msg"].replace("Input should", "must").replace("less than or equal to", "at most")

@@ -208,7 +208,9 @@ def reinterpret(typing: Any, vector: Any, dtype: Any) -> Any:
 @_primitive
 def where(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.select(values[0], values[1], _as_vector(context, builder, values[2], if_false, if_true))
+        return builder.select(
+            values[0], values[1], _as_vector(context, builder, values[2], if_false, if_true)
+        )
 
     return if_true(condition, if_true, if_false), emit
 
@@ -261,6 +263,19 @@ def transpose_tile(typing: Any, source: Any, source_at: Any, target: Any, target
             rows = [interleave(builder, rows[i], rows[i + 4], half) for i in range(4) for half in (0, 4)]
         for number in range(16):
             both, start = rows[number % 8], number // 8 * 8
-            builder.store(_shuffle(builder, both, both, [*range(start, start + 8)]), row(2, number, 8), align=1)
+            builder.store(
+                _shuffle(builder, both, both, [*range(start, start + 8)]), row(2, number, 8), align=1
+            )
 
     return types.none(source, source_at, target, target_at), emit
+
+
+@_primitive
+def lane_count(typing: Any, vector: Any) -> Any:
+    return types.intp(vector), lambda context, *_: context.get_constant(types.intp, vector.lanes)
+
+
+@_primitive
+def item_bytes(typing: Any, array: Any) -> Any:
+    """`array.itemsize`, as a constant that the compiler can fold."""
+    return types.intp(array), lambda context, *_: context.get_constant(types.intp, array.dtype.bitwidth // 8)

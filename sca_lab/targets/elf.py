@@ -29,16 +29,22 @@ class Elf:
             elf = ELFFile(file)
             for section in sorted(elf.iter_sections(), key=lambda section: section["sh_addr"]):
                 if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]:
-                    self._add(section["sh_addr"], section.data(), bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE))
+                    self._add(
+                        section["sh_addr"], section.data(), bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+                    )
             for table in elf.iter_sections("SHT_SYMTAB"):
                 for symbol in table.iter_symbols():
                     self._name(symbol.name, symbol["st_info"]["type"], symbol["st_value"], symbol["st_size"])
-        self.regions = [Region(r.start, r.content + bytes(-len(r.content) % 4), r.writable) for r in self.regions]
+        self.regions = [
+            Region(r.start, r.content + bytes(-len(r.content) % 4), r.writable) for r in self.regions
+        ]
 
     def _add(self, address: int, content: bytes, writable: bool) -> None:
         last = self.regions[-1] if self.regions else None
         if last and last.writable == writable and address - last.end <= _JOINED_GAP:
-            self.regions[-1] = Region(last.start, last.content + bytes(address - last.end) + content, writable)
+            self.regions[-1] = Region(
+                last.start, last.content + bytes(address - last.end) + content, writable
+            )
         else:
             self.regions.append(Region(address & ~3, bytes(address & 3) + content, writable))
 

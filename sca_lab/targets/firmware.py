@@ -43,11 +43,15 @@ class Response:
 class Firmware:
     """A manifest built with one share count, variant and optimisation level."""
 
-    def __init__(self, manifest: Manifest, shares: int, variant: str | None = None, optimisation: str = "O2") -> None:
+    def __init__(
+        self, manifest: Manifest, shares: int, variant: str | None = None, optimisation: str = "O2"
+    ) -> None:
         if not 1 <= shares <= limits.SHARES:
             raise InputError(f"The share count must be from 1 to {limits.SHARES}, not {shares}.")
         if variant is not None and variant not in manifest.variants:
-            raise InputError(f"{manifest.name} has no variant '{variant}'. {suggest(variant, manifest.variants)}")
+            raise InputError(
+                f"{manifest.name} has no variant '{variant}'. {suggest(variant, manifest.variants)}"
+            )
         self.manifest, self.shares = manifest, shares
         self.variant = variant or next(iter(manifest.variants), None)
         self.cipher = ciphers.get(manifest.cipher)
@@ -56,7 +60,9 @@ class Firmware:
         self.image = self._make_image()
         self._word = np.dtype(">u4" if manifest.word_order == "big" else "<u4")
         sizes = {"plaintext": self.cipher.block_bytes, "key": self.cipher.key_bytes}
-        self._inputs = {name: self._addresses(("inputs", name), v, sizes[name] // 4) for name, v in manifest.inputs}
+        self._inputs = {
+            name: self._addresses(("inputs", name), v, sizes[name] // 4) for name, v in manifest.inputs
+        }
         self._output = self._addresses(("output",), manifest.output, self.cipher.block_bytes // 4)
         self._probes = {
             name: self._addresses(("probes", name), probe, probe.word + probe.words)[probe.word :]
@@ -78,10 +84,14 @@ class Firmware:
         """Shaped words × shares."""
         setting = (*setting, "symbol")
         if variable.symbol not in self.elf.variables:
-            raise self.manifest.error(setting, f"no such variable. {suggest(variable.symbol, self.elf.variables)}")
+            raise self.manifest.error(
+                setting, f"no such variable. {suggest(variable.symbol, self.elf.variables)}"
+            )
         address, size = self.elf.variables[variable.symbol]
         shares = self.shares if variable.shared else 1
-        writable = any(region.writable and region.start <= address < region.end for region in self.image.regions)
+        writable = any(
+            region.writable and region.start <= address < region.end for region in self.image.regions
+        )
         if size < 4 * words * shares or address % 4 or not writable:
             raise self.manifest.error(
                 setting,
@@ -110,9 +120,16 @@ class Firmware:
         with self._lock:
             if window not in self._emulators:
                 ends = self.manifest.windows[window] if window else ()
-                start, stop = [self._moment(("windows", str(window), end), point) for end, point in ends] or (None, None)
+                start, stop = [self._moment(("windows", str(window), end), point) for end, point in ends] or (
+                    None,
+                    None,
+                )
                 probes = [
-                    Probe(self._moment(("probes", name, "at"), self.manifest.probes[name].at), int(at[0, 0]), at.size)
+                    Probe(
+                        self._moment(("probes", name, "at"), self.manifest.probes[name].at),
+                        int(at[0, 0]),
+                        at.size,
+                    )
                     for name, at in self._probes.items()
                 ]
                 self._emulators[window] = Emulator(self.image, start, stop, probes)
@@ -160,9 +177,13 @@ class Firmware:
             )
         except EmulationFault as fault:
             raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.") from None
-        ciphertext = np.bitwise_xor.reduce(self._as_bytes(execution.outputs, self._output), axis=1) if to_end else None
+        ciphertext = (
+            np.bitwise_xor.reduce(self._as_bytes(execution.outputs, self._output), axis=1) if to_end else None
+        )
         probed = zip(self._probes.items(), execution.probes, strict=False)
-        return Response(execution, ciphertext, {name: self._as_bytes(words, at) for (name, at), words in probed})
+        return Response(
+            execution, ciphertext, {name: self._as_bytes(words, at) for (name, at), words in probed}
+        )
 
     def _as_bytes(self, words: np.ndarray, addresses: np.ndarray) -> Bytes:
         """Shaped traces × shares × bytes."""

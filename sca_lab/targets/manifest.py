@@ -59,7 +59,9 @@ class Manifest(Settings):
     platform: Literal["cortex-m4"] = "cortex-m4"
     sources: Annotated[list[str], OneOrMany, Field(min_length=1)]
     defines: dict[Identifier, str] = Field(default_factory=dict)
-    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(default_factory=list)
+    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(
+        default_factory=list
+    )
     entry: Identifier
     stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
     randomness: Randomness | None = None

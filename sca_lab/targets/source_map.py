@@ -58,7 +58,11 @@ class SourceMap:
         if not (place.file and place.line):
             return None
         first, *rest = PurePosixPath(place.file).parts
-        path = self._folders[first].joinpath(*rest) if first in self._folders else self._folders["."] / place.file
+        path = (
+            self._folders[first].joinpath(*rest)
+            if first in self._folders
+            else self._folders["."] / place.file
+        )
         lines = path.read_text(encoding="utf-8", errors="replace").split("\n") if path.is_file() else []
         return lines[place.line - 1].strip() if place.line <= len(lines) else None
 
@@ -84,10 +88,19 @@ def _scopes(dwarf: Any, unit: Any, files: dict[int, str]) -> Iterator[_Scope]:
     for entry in unit.iter_DIEs():
         if entry.tag in ("DW_TAG_subprogram", "DW_TAG_inlined_subroutine"):
             values = {name: attribute.value for name, attribute in entry.attributes.items()}
-            origin = entry.get_DIE_from_attribute("DW_AT_abstract_origin") if "DW_AT_abstract_origin" in values else entry
+            origin = (
+                entry.get_DIE_from_attribute("DW_AT_abstract_origin")
+                if "DW_AT_abstract_origin" in values
+                else entry
+            )
             if name := origin.attributes.get("DW_AT_name"):
                 call_file = files.get(values.get("DW_AT_call_file", -1))
-                yield _Scope(_ranges(dwarf, unit, values), name.value.decode(), call_file, values.get("DW_AT_call_line"))
+                yield _Scope(
+                    _ranges(dwarf, unit, values),
+                    name.value.decode(),
+                    call_file,
+                    values.get("DW_AT_call_line"),
+                )
 
 
 def _ranges(dwarf: Any, unit: Any, values: dict[str, Any]) -> list[range]:

@@ -48,12 +48,21 @@ def run_compiler(arguments: list[str], folder: Path) -> subprocess.CompletedProc
 def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str) -> Build:
     """Compile and link. zig's cache skips unchanged work; the ELF file is named by its own hash."""
     library = shipped("firmware")
-    defines = {"SHARES": str(shares), **({f"VARIANT_{variant.upper()}": "1"} if variant else {}), **manifest.defines}
+    defines = {
+        "SHARES": str(shares),
+        **({f"VARIANT_{variant.upper()}": "1"} if variant else {}),
+        **manifest.defines,
+    }
     flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
     # No path of this machine may reach the binary, or its hash would differ from one lab to the next.
     folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
     locations = [f"-ffile-prefix-map={path}={name}" for name, path in folders.items()]
-    linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-Wl,-T", f"-Wl,{library / 'harness/emulated.ld'}"]
+    linking = [
+        f"-Wl,-e,{manifest.entry}",
+        "-Wl,--no-gc-sections",
+        "-Wl,-T",
+        f"-Wl,{library / 'harness/emulated.ld'}",
+    ]
     sources = [str(manifest.folder / source) for source in manifest.sources]
 
     builds = cache_folder("firmware")
@@ -68,4 +77,6 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     with replacing(elf) as output:
         output.write_bytes(content)
     clang = re.search(rb"clang version [\d.]+", content)
-    return Build(elf, flags, f"{clang[0].decode() if clang else 'clang'} (ziglang {version('ziglang')})", folders)
+    return Build(
+        elf, flags, f"{clang[0].decode() if clang else 'clang'} (ziglang {version('ziglang')})", folders
+    )

@@ -71,7 +71,9 @@ class Arithmetic:
             return Value(size, a.low, a.high)
         if name == "INT_SEXT":
             low = self._signed(a)
-            return Value(size, self.narrow(low, size), self.emit(Op.SHIFT_RIGHT_SIGNED, low, 31) if size > 4 else 0)
+            return Value(
+                size, self.narrow(low, size), self.emit(Op.SHIFT_RIGHT_SIGNED, low, 31) if size > 4 else 0
+            )
         if name == "SUBPIECE" and size <= 4 and isinstance(b.low, int):
             shifted = self._shift_wide("INT_RIGHT", a, 8 * b.low)[0]
             return Value(size, self.narrow(shifted, size) if b.low + size < a.size else shifted)
@@ -144,7 +146,9 @@ class Arithmetic:
             if amount >= 32:
                 return 0, emit(Op.SHIFT_LEFT, a.low, amount - 32)
             carried = emit(Op.SHIFT_RIGHT, a.low, 32 - amount)
-            return emit(Op.SHIFT_LEFT, a.low, amount), emit(Op.OR, emit(Op.SHIFT_LEFT, a.high, amount), carried)
+            return emit(Op.SHIFT_LEFT, a.low, amount), emit(
+                Op.OR, emit(Op.SHIFT_LEFT, a.high, amount), carried
+            )
         shift = Op.SHIFT_RIGHT_SIGNED if name == "INT_SRIGHT" else Op.SHIFT_RIGHT
         high = emit(shift, a.high, amount)
         if amount >= 32:

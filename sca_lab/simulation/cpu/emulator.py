@@ -16,6 +16,7 @@ from sca_lab.simulation.cpu.microops import MODELS, OUTSIDE_WINDOW, Component, S
 from sca_lab.simulation.cpu.program import EXIT, Disassembly, Program, link
 from sca_lab.support import limits
 from sca_lab.support.errors import LabError
+from sca_lab.support.jit import aligned_empty
 
 # A register or flag by name, or the address of a writable, aligned word.
 Location = str | int
@@ -76,7 +77,11 @@ class Emulator:
     def _extend(self, address: int) -> None:
         with self._lock:
             self._disassembly.explore(address)
-            named = [hooks.RUN_TO_END, hooks.WINDOW_END, *(cell for cells in self._probe_cells for cell in cells)]
+            named = [
+                hooks.RUN_TO_END,
+                hooks.WINDOW_END,
+                *(cell for cells in self._probe_cells for cell in cells),
+            ]
             self._program = link(self._image, self._disassembly.instructions, self._hooks, named)
 
     def run(
@@ -144,18 +149,28 @@ class Emulator:
         rows = np.full(samples[-1] - samples[0] + 1 if len(samples) else 0, -1, np.int32)
         rows[samples - core["first_sample"]] = np.arange(len(samples))
         columns = len(samples) * core["channels"]
-        recorder = rows, np.empty((columns, core["lanes"]), np.int16), np.zeros(len(samples), np.int64)
+        recorder = rows, aligned_empty((columns, core["lanes"]), np.int16), np.zeros(len(samples), np.int64)
         leakage = np.empty((inputs[1].shape[1], columns), np.int16)
         while True:
             program = self._program
-            state = np.array([core])[0]
-            state["first_scratch"], state["scratch_end"] = program.scratch_cells.start, program.scratch_cells.stop
+            state = aligned_empty((1,), lanes.CORE)
+            state[0], state = core, state[0]
+            state["first_scratch"], state["scratch_end"] = (
+                program.scratch_cells.start,
+                program.scratch_cells.stop,
+            )
             initial = program.initial_cells.copy()
             initial[program.cell_numbers[hooks.RUN_TO_END]] = to_end
             # Room for a slot in every cell; the system backs only the pages that get used.
             capacity = program.changing_cells + _SPARE_SLOTS
-            slots = _aligned_rows(capacity, core["lanes"])
-            machine = state, np.empty_like(initial), slots, np.empty(capacity, np.int32), np.empty(capacity, np.int64)
+            slots = aligned_empty((capacity, core["lanes"]), np.uint32)
+            machine = (
+                state,
+                np.empty_like(initial),
+                slots,
+                np.empty(capacity, np.int32),
+                np.empty(capacity, np.int64),
+            )
             bound = [(_cells(program, locations), values) for locations, values in (inputs, outputs)]
             status = run_traces(machine, program.tables, recorder, program.entry, initial, *bound, leakage)
             if status == Status.FINISHED:
@@ -178,12 +193,7 @@ class Emulator:
 
 
 def _cells(program: Program, locations: Sequence[Location]) -> NDArray[np.int64]:
-    numbers = [program.cell_numbers[at] if isinstance(at, str) else program.memory_cell(at) for at in locations]
+    numbers = [
+        program.cell_numbers[at] if isinstance(at, str) else program.memory_cell(at) for at in locations
+    ]
     return np.array(numbers, np.int64)
-
-
-def _aligned_rows(count: int, width: int) -> NDArray[np.uint32]:
-    """Rows that start on cache lines, so that no vector straddles two."""
-    raw = np.empty(count * width + 16, np.uint32)
-    skip = -raw.ctypes.data % 64 // 4
-    return raw[skip : skip + count * width].reshape(count, width)

@@ -54,7 +54,11 @@ def make_hooks(start: Moment, stop: Moment, probes: Sequence[Probe]) -> dict[int
                 MicroOp(Op.NOT_EQUAL, not_yet, visits, moment.visit),
                 MicroOp(Op.JUMP_IF, a=not_yet, detail=done.name),
                 *action,
-                *([MicroOp(Op.JUMP_IF, a=RUN_TO_END, detail=done.name), MicroOp(Op.HALT)] if action is ending else []),
+                *(
+                    [MicroOp(Op.JUMP_IF, a=RUN_TO_END, detail=done.name), MicroOp(Op.HALT)]
+                    if action is ending
+                    else []
+                ),
                 done,
             ]
     return hooks

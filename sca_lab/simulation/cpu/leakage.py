@@ -35,7 +35,9 @@ def settle(core: Any) -> None:
     for channel in range(core.channels):
         for lane in range(0, core.lanes, STEP):
             gathered = _take_counts(core, channel, lane) & simd.load(core.active, lane, STEP)
-            simd.store(core.settled, (channel, lane), simd.load(core.settled, (channel, lane), STEP) + gathered)
+            simd.store(
+                core.settled, (channel, lane), simd.load(core.settled, (channel, lane), STEP) + gathered
+            )
         core.shared_count[channel] = core.terms[channel] = 0
     core.has_settled = 1
 
@@ -53,7 +55,9 @@ def leak_distance(machine: Machine, component: int, a: int, b: int) -> None:
     for lane in range(0, core.lanes, STEP):
         flips = simd.load(slots, (varying, lane), STEP) ^ simd.load(slots, (other, lane & mask), STEP)
         counts = simd.reinterpret(simd.count_ones(simd.reinterpret(flips, np.uint8)), np.uint32)
-        simd.store(core.byte_counts, (channel, lane), simd.load(core.byte_counts, (channel, lane), STEP) + counts)
+        simd.store(
+            core.byte_counts, (channel, lane), simd.load(core.byte_counts, (channel, lane), STEP) + counts
+        )
     core.terms[channel] += 1
     if core.terms[channel] == _TERMS_IN_A_BYTE:
         settle(core)

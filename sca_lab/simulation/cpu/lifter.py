@@ -107,7 +107,9 @@ class _Lifter(Arithmetic):
 
     def _commit(self) -> tuple[str, ...]:
         """Write the registers and flags. Returns the registers."""
-        changed = {name: value.low for name, value in self.values.items() if name in thumb.REGISTERS + thumb.FLAGS}
+        changed = {
+            name: value.low for name, value in self.values.items() if name in thumb.REGISTERS + thumb.FLAGS
+        }
         # A result that is another register's old value must be taken before that one changes.
         results = {
             str(name): self.emit(Op.COPY, cell) if cell in changed and cell != name else cell

@@ -8,7 +8,16 @@ import numpy as np
 from sca_lab.simulation.cpu import thumb
 from sca_lab.simulation.cpu.image import Image
 from sca_lab.simulation.cpu.lifter import Instruction, lift
-from sca_lab.simulation.cpu.microops import FIXED_CELLS, OUTSIDE_WINDOW, Cell, Code, Label, MicroOp, Op, Scratch
+from sca_lab.simulation.cpu.microops import (
+    FIXED_CELLS,
+    OUTSIDE_WINDOW,
+    Cell,
+    Code,
+    Label,
+    MicroOp,
+    Op,
+    Scratch,
+)
 from sca_lab.simulation.cpu.pruning import prune
 
 # The entry function returns here. Nothing is mapped so high, so it is also the last code in order.
@@ -66,7 +75,10 @@ def _number_cells(ops: list[MicroOp], extra_names: Iterable[str]) -> tuple[dict[
 
 
 def link(
-    image: Image, instructions: Mapping[int, Instruction], hooks: Mapping[int, Code], extra_cells: Iterable[str]
+    image: Image,
+    instructions: Mapping[int, Instruction],
+    hooks: Mapping[int, Code],
+    extra_cells: Iterable[str],
 ) -> Program:
     """Lay the instructions out in address order, each after the hook, if any, for its address."""
     addresses = sorted(instructions)
@@ -107,5 +119,6 @@ def link(
         initial_cells=np.concatenate(cells, dtype=np.int64),
         cell_numbers=numbers,
         scratch_cells=scratch,
-        changing_cells=scratch.stop + sum(len(region.content) // 4 for region in image.regions if region.writable),
+        changing_cells=scratch.stop
+        + sum(len(region.content) // 4 for region in image.regions if region.writable),
     )

@@ -9,7 +9,11 @@ def _without_idle_jumps(code: Code) -> Code:
     kept: Code = []
     for item in code:
         last = kept[-1] if kept else None
-        if isinstance(item, Label) and isinstance(last, MicroOp) and (last.op, last.detail) == (Op.JUMP_IF, item.name):
+        if (
+            isinstance(item, Label)
+            and isinstance(last, MicroOp)
+            and (last.op, last.detail) == (Op.JUMP_IF, item.name)
+        ):
             kept.pop()
         kept.append(item)
     return kept

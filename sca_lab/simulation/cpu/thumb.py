@@ -59,7 +59,10 @@ def _decode_one(context: Any, image: Image, address: int) -> Decoded:
     size = 4 if first >= 0xE800 else 2
     unknown = Decoded(address, size, f"bytes {raw[:size].hex()}" if raw else "unmapped memory", None)
     # pypcode can crash on coprocessor encodings, and on whatever follows a switch to ARM state.
-    coprocessor, leaves_thumb = first & 0xEC00 == 0xEC00, first & 0xF800 == 0xF000 and second & 0xD000 == 0xC000
+    coprocessor, leaves_thumb = (
+        first & 0xEC00 == 0xEC00,
+        first & 0xF800 == 0xF000 and second & 0xD000 == 0xC000,
+    )
     if len(raw) < size or coprocessor or leaves_thumb:
         return unknown._replace(text=f"{unknown.text} (floating point)") if coprocessor else unknown
     try:
@@ -67,7 +70,9 @@ def _decode_one(context: Any, image: Image, address: int) -> Decoded:
         pcode = context.translate(raw[:size], address, max_instructions=1).ops[1:]
     except (pypcode.BadDataError, pypcode.UnimplError, pypcode.LowlevelError, IndexError):
         return unknown
-    return Decoded(address, size, f"{listed.mnem} {listed.body.replace(', ', ',').replace(',', ', ')}".strip(), pcode)
+    return Decoded(
+        address, size, f"{listed.mnem} {listed.body.replace(', ', ',').replace(',', ', ')}".strip(), pcode
+    )
 
 
 def decode(context: Any, image: Image, address: int) -> list[Decoded]:

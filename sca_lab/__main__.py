@@ -1,0 +1,4 @@
+from sca_lab.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="sca-lab")

@@ -1,0 +1,1 @@
+"""Getting traces: which inputs to send, and the scopes that record the answers."""

@@ -1,0 +1,38 @@
+"""Checking what a target answered against the reference model."""
+
+import numpy as np
+
+from sca_lab.ciphers import Cipher
+from sca_lab.ciphers.base import Fields
+from sca_lab.support.errors import InvalidData
+from sca_lab.traces.batch import TraceSource
+
+
+def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int, cure: str) -> None:
+    expected = cipher.encrypt(fields["key"], fields["plaintext"])
+    answers = fields["ciphertext"]
+    wrong = (
+        np.flatnonzero((expected != answers).any(axis=1)) if expected.shape == answers.shape else np.arange(1)
+    )
+    if len(wrong):
+        plaintext, answer, right = (
+            rows[wrong[0]].tobytes().hex() for rows in (fields["plaintext"], answers, expected)
+        )
+        raise InvalidData(
+            f"Trace {first_trace + wrong[0]} of {dataset} has the output {answer} for the plaintext {plaintext}, "
+            f"but {cipher.name} gives {right}. {cure}"
+        )
+
+
+def check_recorded_outputs(cipher: Cipher, source: TraceSource) -> bool:
+    """Check every trace. Returns False if the source lacks the fields for that."""
+    names = ("key", "plaintext", "ciphertext")
+    if not set(names) <= set(source.fields):
+        return False
+    done = 0
+    for fields in source.field_batches(names):
+        check_outputs(
+            cipher, fields, source.name, done, "Check the cipher, the key, and that the fields are in step."
+        )
+        done += len(fields["key"])
+    return True

@@ -1,0 +1,311 @@
+"""A campaign with its defaults filled in, its target built, and its parts checked against each other.
+
+Whatever can be refused is refused here, before a trace is acquired.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, get_args
+
+from sca_lab import ciphers
+from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan, PlanKind
+from sca_lab.acquisition.scope import Request
+from sca_lab.acquisition.simulated import SimulatedScope
+from sca_lab.campaign import schema
+from sca_lab.campaign.schema import Campaign
+from sca_lab.support.documents import KeyPath
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.targets.firmware import Firmware
+from sca_lab.targets.manifest import Manifest, for_cipher
+from sca_lab.traces.batch import FirstTraces, TraceSource
+from sca_lab.traces.importers import open_traces
+from sca_lab.traces.importers.formats import is_trace_file
+from sca_lab.tvla import groups
+from sca_lab.tvla.assessment import MIN_GROUP, pair_window
+from sca_lab.tvla.settings import PairSettings
+from sca_lab.tvla.ttest import MAX_ORDER
+
+DEFAULT_TRACES = {
+    "fixed-vs-random": 200_000,
+    "random-vs-random": 200_000,
+    "profiling": 50_000,
+    "attack": 100_000,
+}
+_ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "window", "masks")
+_FILE_ONLY = ("fields", "origin")
+
+
+@dataclass(frozen=True)
+class PlannedDataset:
+    name: str
+    settings: schema.Dataset
+    source: TraceSource  # the scope's or the file's, not the run folder's copy
+    request: Request | None  # None for a file
+
+    @property
+    def stored(self) -> bool:
+        return self.request is not None and self.settings.store is not False
+
+
+class Plan:
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign = campaign
+        wanted = campaign.datasets or self._implied_datasets()
+        self._acquires = any(dataset.file is None for dataset in wanted.values())
+        self.shares = campaign.target.shares or (2 if self._acquires else 1)
+        self.claimed_order = campaign.target.claimed_order or max(self.shares - 1, 1)
+        if self.claimed_order > max(self.shares - 1, 1):
+            message = f"{self.shares} shares cannot hide order {self.claimed_order}. Claim less, or set target.shares."
+            raise campaign.error(("target", "claimed_order"), message)
+        self.cipher = self._cipher()
+        self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
+        analyses = (
+            campaign.analyses
+            if campaign.analyses and campaign.analyses.model_fields_set
+            else self._implied_analyses()
+        )
+        self.tvla = analyses.tvla and self._tvla(analyses.tvla)
+        self.snr = analyses.snr and self._on_dataset("snr", analyses.snr, "profiling", "attack")
+        self.cpa = analyses.cpa and self._on_dataset("cpa", analyses.cpa, "attack")
+        self.sasca = analyses.sasca
+        self._check_attacks()
+        if isinstance(campaign.controls.positive, str):
+            self._require_dataset(("controls", "positive"), campaign.controls.positive)
+            self.grouping(campaign.controls.positive)
+
+    @property
+    def identities(self) -> dict[str, Any]:
+        """For each dataset, all that decides its traces."""
+        sources = {name: dataset.source for name, dataset in self.datasets.items()}
+        return {
+            name: {"traces": s.n_traces, **s.provenance, "samples": s.n_samples}
+            for name, s in sources.items()
+        }
+
+    @contextmanager
+    def _blaming(self, *setting: str) -> Iterator[None]:
+        """Give an error from a lower layer the place of the setting that caused it."""
+        try:
+            yield
+        except InputError as error:
+            raise self.campaign.error(setting, str(error)) from None
+
+    def _implied_datasets(self) -> dict[str, schema.Dataset]:
+        """Those that the analyses need, streamed so that no disk fills up unasked."""
+        analyses = self.campaign.analyses or schema.Analyses()
+        needed = {
+            "fixed-vs-random": analyses.tvla or not analyses.model_fields_set,
+            "profiling": analyses.snr or analyses.sasca,
+            "attack": analyses.cpa or analyses.sasca,
+        }
+        return {name: schema.Dataset(store=False) for name, wanted in needed.items() if wanted}
+
+    def _implied_analyses(self) -> schema.Analyses:
+        """All that the datasets allow."""
+        names = set(self.datasets)
+        profiled = {"profiling", "attack"} <= names
+        return schema.Analyses(
+            tvla="fixed-vs-random" in names or not names & {"profiling", "attack"},  # type: ignore[arg-type]
+            snr="profiling" in names,  # type: ignore[arg-type]
+            sasca=profiled,  # type: ignore[arg-type]
+            cpa="attack" in names and not profiled,  # type: ignore[arg-type]
+        )
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        target = self.campaign.target
+        if target.manifest:
+            return Manifest.read(self.campaign.folder / target.manifest)
+        if not target.cipher:
+            raise self.campaign.error(
+                ("target",),
+                "names nothing to run. Add 'cipher' or 'manifest', or give each dataset a 'file'.",
+            )
+        with self._blaming("target", "cipher"):
+            return for_cipher(target.cipher)
+
+    def _cipher(self) -> ciphers.Cipher | None:
+        target = self.campaign.target
+        with self._blaming("target", "cipher"):
+            named = ciphers.get(target.cipher) if target.cipher else None
+        if not (target.manifest or self._acquires):
+            return named
+        if named and named is not ciphers.get(self.manifest.cipher):
+            raise self.campaign.error(
+                ("target", "cipher"), f"the manifest is for {self.manifest.cipher}. Remove this."
+            )
+        return ciphers.get(self.manifest.cipher)
+
+    @cached_property
+    def scope(self) -> SimulatedScope | None:
+        if not self._acquires:
+            return None
+        target, variants = self.campaign.target, self.manifest.variants
+        if target.variant not in (None, *variants):
+            raise self.campaign.error(
+                ("target", "variant"), f"no such variant. {suggest(str(target.variant), variants)}"
+            )
+        firmware = Firmware(self.manifest, self.shares, target.variant, target.optimisation)
+        with self._blaming("scope", "full_scale"):
+            return SimulatedScope(firmware, self.campaign.scope)
+
+    def _window(self, setting: KeyPath, name: str | None) -> str | None:
+        if name is not None and name not in self.manifest.windows:
+            raise self.campaign.error(setting, f"no such window. {suggest(name, self.manifest.windows)}")
+        return name
+
+    def _dataset(self, name: str, dataset: schema.Dataset) -> PlannedDataset:
+        for setting in _FILE_ONLY if dataset.file is None else _ACQUIRED_ONLY:
+            if getattr(dataset, setting) is not None:
+                reason = (
+                    "applies only beside 'file'" if dataset.file is None else "does not apply to a 'file'"
+                )
+                raise self.campaign.error(("datasets", name, setting), f"{reason}. Remove it.")
+        if dataset.file is not None:
+            return PlannedDataset(name, dataset, self._file(name, dataset), None)
+        assert self.scope
+        request = self._request(name, dataset)
+        return PlannedDataset(name, dataset, self.scope.capture(request), request)
+
+    def _file(self, name: str, dataset: schema.Dataset) -> TraceSource:
+        folder = self.campaign.folder
+        beside = {field: folder / place for field, place in (dataset.fields or {}).items()}
+        places = dict(dataset.fields or {}) | {
+            field: str(path) for field, path in beside.items() if is_trace_file(path)
+        }
+        with self._blaming("datasets", name, "file"):
+            source = open_traces(folder / str(dataset.file), places, dataset.origin)
+        if dataset.traces and dataset.traces > source.n_traces:
+            message = f"the file has only {source.n_traces:,} traces. Ask for no more, or remove this."
+            raise self.campaign.error(("datasets", name, "traces"), message)
+        source.name = str(dataset.file)
+        return FirstTraces(source, dataset.traces or source.n_traces)
+
+    def _request(self, name: str, dataset: schema.Dataset) -> Request:
+        assert self.cipher and self.scope
+        kinds: tuple[PlanKind, ...] = get_args(PlanKind)
+        kind = dataset.plan or next((kind for kind in kinds if kind == name), None)
+        if kind is None:
+            message = (
+                f"is not the name of an input plan, so it needs 'plan' or 'file'. {suggest(name, kinds)}"
+            )
+            raise self.campaign.error(("datasets", name), message)
+        fixed = {"plaintext": bytes(self.cipher.block_bytes), "key": DEFAULT_KEY}
+        for field, default in fixed.items():
+            fixed[field] = default if getattr(dataset, field) is None else getattr(dataset, field)
+            if len(fixed[field]) != len(default):
+                message = f"has {len(fixed[field])} bytes, but {self.cipher.name} needs {len(default)}."
+                raise self.campaign.error(("datasets", name, field), message)
+        inputs = InputPlan(
+            kind, self.campaign.seed, name, fixed["plaintext"], fixed["key"], dataset.vary or "text"
+        )
+        for field in fixed:
+            if getattr(dataset, field) is not None and inputs.describe()[field] == "random":
+                raise self.campaign.error(
+                    ("datasets", name, field), f"is always random in the plan '{kind}'. Remove it."
+                )
+        window = (
+            self._window(("datasets", name, "window"), dataset.window)
+            or (None if inputs.has_groups else self.manifest.probe_window)
+            or self._window(("target", "window"), self.campaign.target.window)
+            or self.scope.firmware.default_window
+        )
+        return Request(inputs, dataset.traces or DEFAULT_TRACES[kind], window, dataset.masks is not False)
+
+    def _require_dataset(self, setting: KeyPath, name: str) -> PlannedDataset:
+        if name not in self.datasets:
+            listed = ", ".join(self.datasets)
+            raise self.campaign.error(
+                setting, f"needs a dataset '{name}', but there is only {listed}. Add it, or name another."
+            )
+        return self.datasets[name]
+
+    def _on_dataset(self, analysis: str, settings: Any, *usual: str) -> Any:
+        """The settings with their dataset named: the usual one, or else the only one."""
+        candidates = [name for name in usual if name in self.datasets] or (
+            list(self.datasets) if len(self.datasets) == 1 else usual
+        )
+        name = settings.dataset or candidates[0]
+        source = self._require_dataset(("analyses", analysis, "dataset"), name).source
+        with self._blaming("analyses", analysis, "samples"):
+            source.sample_range(settings.samples)
+        return settings.model_copy(update={"dataset": name})
+
+    def grouping(self, name: str) -> groups.Grouping:
+        dataset = self.datasets[name]
+        if dataset.request and dataset.request.plan.has_groups and not dataset.settings.groups:
+            return groups.by_group_field(dataset.request.plan.kind.replace("-vs-", " against "))
+        with self._blaming("datasets", name, "groups"):
+            return groups.choose(dataset.source, dataset.settings.groups, self.cipher)
+
+    def _tvla(self, settings: schema.Tvla) -> schema.Tvla:
+        settings = self._on_dataset("tvla", settings, "fixed-vs-random")
+        name, given = str(settings.dataset), settings.model_fields_set
+        dataset = self.datasets[name]
+        if dataset.source.n_traces < 2 * MIN_GROUP:
+            raise self.campaign.error(
+                ("datasets", name, "traces"), f"a t-test needs {MIN_GROUP} traces or more in each group."
+            )
+        self.grouping(name)
+        orders = (
+            settings.orders
+            if "orders" in given
+            else list(range(1, min(max(self.claimed_order, 2), MAX_ORDER) + 1))
+        )
+        pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 else PairSettings()
+        if pairs and pairs.window:
+            pairs = pairs.model_copy(update={"samples": self._samples_of_window(dataset, pairs)})
+        settings = settings.model_copy(update={"orders": orders, "pairs": pairs})
+        if pairs:
+            with self._blaming("analyses", "tvla", "pairs"):
+                dataset.source.sample_range(
+                    pair_window(settings, dataset.source.sample_range(settings.samples))
+                )
+        return settings
+
+    def _samples_of_window(self, dataset: PlannedDataset, pairs: PairSettings) -> range:
+        setting = ("analyses", "tvla", "pairs", "window")
+        if dataset.request is None or self.scope is None or pairs.samples:
+            raise self.campaign.error(
+                setting, "applies only to simulated traces, and not beside 'samples'. Use 'samples'."
+            )
+        windows = self.manifest.windows
+        inner, outer = str(self._window(setting, pairs.window)), dataset.request.window
+        if outer is None or windows[inner].start != windows[outer].start:
+            raise self.campaign.error(
+                setting, "does not start where the dataset's window does. Use 'samples'."
+            )
+        return range(
+            min(
+                self.scope.capture(Request(dataset.request.plan, 1, inner)).n_samples,
+                dataset.source.n_samples,
+            )
+        )
+
+    def _check_attacks(self) -> None:
+        for name in ("cpa", "sasca"):
+            if getattr(self, name) and self.cipher is None:
+                raise self.campaign.error(("analyses", name), "needs to know the cipher. Set target.cipher.")
+        if self.cpa and self.cipher and self.cpa.model not in (None, *self.cipher.cpa_models()):
+            advice = suggest(self.cpa.model, self.cipher.cpa_models())
+            raise self.campaign.error(("analyses", "cpa", "model"), f"no such model. {advice}")
+        if self.sasca:
+            profiling, attack = (
+                self._require_dataset(("analyses", "sasca", role), getattr(self.sasca, role))
+                for role in ("profiling", "attack")
+            )
+            if profiling.source.provenance == attack.source.provenance:
+                raise self.campaign.error(
+                    ("analyses", "sasca"), "profiles on the traces that it attacks. Use two datasets."
+                )
+            starts = {
+                str(d.request.window and self.manifest.windows[d.request.window].start)
+                for d in (profiling, attack)
+                if d.request
+            }
+            if len(starts) > 1:
+                raise self.campaign.error(
+                    ("analyses", "sasca"), "its two datasets' windows must start at the same label."
+                )

@@ -1,0 +1,169 @@
+"""The campaign file. docs/campaigns.md describes every setting."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator
+
+from sca_lab.acquisition.plans import PlanKind, Varied
+from sca_lab.acquisition.simulated import SimulatedSettings
+from sca_lab.sasca.attack import AttackSettings
+from sca_lab.sasca.cpa import CpaSettings
+from sca_lab.sasca.snr import SnrSettings
+from sca_lab.support import documents, limits
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.support.files import shipped_campaigns
+from sca_lab.support.settings import Count, Hex, Settings
+from sca_lab.traces.batch import Origin
+from sca_lab.tvla.settings import TvlaSettings
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise ValueError(
+            f"'{name}' becomes a folder's name, so it may have only letters, digits, '.', '_' and '-'."
+        )
+    return name
+
+
+def _dataset_name(name: str) -> str:
+    return _folder_name(name.strip().lower().replace("_", "-"))
+
+
+DatasetName = Annotated[str, AfterValidator(_dataset_name)]
+Traces = Annotated[Count, Field(ge=1, le=limits.TRACES)]
+
+
+class Target(Settings):
+    cipher: str | None = None
+    manifest: str | None = None
+    platform: Literal["cortex-m4"] | None = None
+    shares: int | None = Field(None, ge=1, le=limits.SHARES)
+    variant: Annotated[str, AfterValidator(str.lower)] | None = None
+    optimisation: Literal["O0", "O1", "O2", "O3", "Os"] = "O2"
+    window: str | None = None
+    claimed_order: int | None = Field(None, ge=1)
+
+
+class Dataset(Settings):
+    traces: Traces | None = None
+    groups: str | None = None
+    # For traces that the campaign acquires:
+    store: bool | None = None
+    plan: PlanKind | None = None
+    vary: Varied | None = None
+    plaintext: Hex | None = None
+    key: Hex | None = None
+    window: str | None = None
+    masks: bool | None = None
+    # For traces from a file:
+    file: str | None = None
+    fields: dict[str, str] | None = None
+    origin: Origin | None = None
+
+
+class Tvla(TvlaSettings):
+    dataset: DatasetName | None = None
+
+
+class Snr(SnrSettings):
+    dataset: DatasetName | None = None
+
+
+class Cpa(CpaSettings):
+    dataset: DatasetName | None = None
+
+
+class Sasca(AttackSettings):
+    profiling: DatasetName = "profiling"
+    attack: DatasetName = "attack"
+
+
+class Analyses(Settings):
+    tvla: Tvla | None = None
+    snr: Snr | None = None
+    cpa: Cpa | None = None
+    sasca: Sasca | None = None
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _switch(cls, given: Any) -> Any:
+        return Settings.switched(given)
+
+
+class Controls(Settings):
+    positive: bool | DatasetName = Field(True, union_mode="left_to_right")
+    negative: bool = True
+    traces: Traces = 50_000
+
+
+class Campaign(Settings):
+    name: str = Field(min_length=1, max_length=200)
+    seed: int = Field(0, ge=0, lt=1 << 63)
+    target: Target = Target()
+    scope: SimulatedSettings = SimulatedSettings()
+    datasets: dict[DatasetName, Dataset] = Field(default_factory=dict)
+    analyses: Analyses | None = None
+    controls: Controls = Controls()
+
+    _document: documents.Document = PrivateAttr()
+    _folder: Path = PrivateAttr()
+
+    @classmethod
+    def load(cls, campaign: str | Path, overrides: Sequence[str] = ()) -> Self:
+        """From a file, or by the name of a shipped campaign. Each override is `a.b=VALUE`."""
+        path = locate(campaign)
+        document = documents.read(path, "campaign")
+        if not any(documents.canonical(key) == "name" for key in document.data):
+            document.data["name"] = path.stem
+        return cls.of(document, path.absolute().parent, overrides)
+
+    @classmethod
+    def of(cls, document: documents.Document, folder: Path, overrides: Sequence[str] = ()) -> Self:
+        for assignment in overrides:
+            document.override(assignment)
+        campaign = cls.from_document(document)
+        campaign._document, campaign._folder = document, folder
+        typed = next(
+            (value for key, value in document.data.items() if documents.canonical(key) == "datasets"), None
+        )
+        if len(typed or ()) != len(campaign.datasets):
+            raise campaign.error(
+                ("datasets",), "two names differ only in letter case or in '-' and '_'. Rename one."
+            )
+        return campaign
+
+    @property
+    def folder(self) -> Path:
+        """What the paths in the campaign are relative to."""
+        return self._folder
+
+    @property
+    def default_run_folder(self) -> Path:
+        return Path("runs", re.sub(r"[^\w.-]+", "-", self.name).strip("-.")[:80] or "campaign")
+
+    def as_typed(self) -> dict[str, Any]:
+        """Only the settings that were given, as JSON; `Campaign.of` reads them back."""
+        return _switches_off(self.model_dump(mode="json", exclude_unset=True))
+
+    def error(self, path: documents.KeyPath, message: str) -> InputError:
+        return self._document.error(path, message)
+
+
+def _switches_off(settings: Any) -> Any:
+    """A section that was switched off must be written `false`, since an empty one means its defaults."""
+    if isinstance(settings, dict):
+        return {key: _switches_off(value) for key, value in settings.items()}
+    return False if settings is None else settings
+
+
+def locate(campaign: str | Path) -> Path:
+    path, known = Path(campaign), shipped_campaigns()
+    if path.is_file():
+        return path
+    if str(campaign) in known:
+        return known[str(campaign)]
+    problem = "is a folder, not a campaign" if path.is_dir() else "is neither a file nor a shipped campaign"
+    raise InputError(f"'{campaign}' {problem}. {suggest(path.stem, known)}")

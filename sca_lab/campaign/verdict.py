@@ -1,0 +1,190 @@
+"""From results to one of the four verdicts. Only `none-detected` has to be earned."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sca_lab.reports.text import attacked_key
+
+LEAKAGE, NONE_DETECTED, INCONCLUSIVE, INVALID = "leakage", "none-detected", "inconclusive", "invalid"
+GATE_EXIT_CODES = {NONE_DETECTED: 0, INVALID: 1, LEAKAGE: 3, INCONCLUSIVE: 4}
+
+Results = dict[str, Any]
+
+
+class _Success(NamedTuple):
+    order: int
+    text: str
+
+
+def invalid(reason: str) -> Results:
+    return {
+        "verdict": INVALID,
+        "reason": reason,
+        "findings": [],
+        "above_claim": [],
+        "gaps": [],
+        "cleared": [],
+    }
+
+
+def decide(results: Results) -> Results:
+    claimed = results["claimed_order"]
+    successes = list(_successes(results))
+    findings = [success.text for success in successes if success.order <= claimed]
+    gaps, cleared = list(_gaps(results)), list(_cleared(results))
+    if findings:
+        verdict, reason = LEAKAGE, f"The target claims order {claimed}, but leaks. {findings[0]}"
+        gaps = list(_failed_negative_control(results))
+    elif gaps:
+        verdict, reason = (
+            INCONCLUSIVE,
+            f"Nothing was found up to the claimed order {claimed}, but that is not a pass. {gaps[0]}",
+        )
+    else:
+        tvla = results["tvla"]
+        verdict, reason = (
+            NONE_DETECTED,
+            (
+                f"No leakage up to the claimed order {claimed} in {tvla['traces']:,} {tvla['origin']} traces. "
+                f"A difference of {tvla['effect_size']:g} standard deviations at any tested sample would have been "
+                "found with 95% probability or more, and both controls passed."
+            ),
+        )
+    above = [success.text for success in successes if success.order > claimed]
+    return {
+        "verdict": verdict,
+        "reason": reason,
+        "findings": findings,
+        "above_claim": above,
+        "gaps": gaps,
+        "cleared": cleared,
+    }
+
+
+def _exceeds(test: Results, threshold: float) -> str:
+    return f"|t| = {test['max_abs_t']:.1f} against a threshold of {threshold:.1f}, from {test['detected_at']:,} traces on"
+
+
+def _successes(results: Results) -> Iterator[_Success]:
+    if tvla := results["tvla"]:
+        for order, test in tvla["orders"].items():
+            if test["leaks"]:
+                where = next(
+                    (leak for leak in results["leaks"] if leak["order"] == int(order) and leak.get("file")),
+                    None,
+                )
+                line = f", in {where['function']} at {where['file']}:{where['line']}" if where else ""
+                yield _Success(
+                    int(order),
+                    f"Order {order} leaks at sample {test['sample']}{line}: {_exceeds(test, tvla['threshold'])}.",
+                )
+        if (timing := tvla["timing"]) and timing["leaks"]:
+            yield _Success(
+                1, f"The running time differs between the groups: {_exceeds(timing, tvla['threshold'])}."
+            )
+        if (pairs := tvla["pairs"]) and pairs["leaks"]:
+            first, second = pairs["pair"]
+            yield _Success(
+                2,
+                f"Samples {first} and {second} leak together, at order 2: {_exceeds(pairs, pairs['threshold'])}.",
+            )
+    if (cpa := results["cpa"]) and cpa["words_recovered"]:
+        found = f"{cpa['words_recovered']} of {len(cpa['guesses'])} key words"
+        yield _Success(1, f"CPA, an attack of order 1, singles out {found} with {cpa['traces']:,} traces.")
+    if sasca := results["sasca"]:
+        attack = f"The profiled attack, of order {sasca['order']},"
+        if sasca["traces_to_rank_1"]:
+            yield _Success(
+                sasca["order"],
+                f"{attack} recovers {attacked_key(sasca)} with {sasca['traces_to_rank_1']:,} traces.",
+            )
+        elif _beats_chance(sasca):
+            left = f"2^{sasca['log2_key_rank']:.0f} guesses for {attacked_key(sasca)}"
+            yield _Success(sasca["order"], f"{attack} leaves {left} after {sasca['traces']:,} traces.")
+
+
+def _beats_chance(sasca: Results) -> bool:
+    """Without leakage the rank is uniform, so it falls in the first 2⁻²⁰ of the keys once in a million."""
+    return bool(sasca["log2_key_rank_bounds"][1] <= sasca["attacked_key_bits"] - 20)
+
+
+def _gaps(results: Results) -> Iterator[str]:
+    """What keeps a clean result from being a pass."""
+    claimed, tvla = results["claimed_order"], results["tvla"]
+    if not tvla:
+        yield "No t-test was run; add 'tvla' to the analyses."
+        return
+    if missing := [str(order) for order in range(1, min(claimed, 4) + 1) if str(order) not in tvla["orders"]]:
+        yield f"Order {', '.join(missing)} was not tested; add it to analyses.tvla.orders."
+    if tvla["detectable_effect"] > tvla["effect_size"]:
+        yield f"{tvla['traces']:,} traces {_too_few(tvla, tvla)}"
+    if not results["datasets"][tvla["dataset"]]["groups_differ"]:
+        yield "Both groups had random inputs, so no leakage could show; use the plan 'fixed-vs-random'."
+    if untested := max(test["untested_samples"] for test in tvla["orders"].values()):
+        yield f"{untested:,} samples could not be tested, as they hold infinite or NaN values or too few traces reach them."
+    if tvla["clipped_traces"]:
+        yield f"{tvla['clipped_traces']:,} traces were clipped, which can hide leakage; raise scope.full_scale."
+    if claimed >= 2:
+        yield from _pair_gaps(tvla)
+    if claimed >= 3:
+        yield f"Order {claimed} needs a test over {claimed} samples at once, and pairs are the most that is tested; set target.claimed_order to 2."
+    yield from _control_gaps(results)
+
+
+def _too_few(test: Results, tvla: Results) -> str:
+    needed = max(
+        tvla["traces_for_effect_size"],
+        test["traces"] * (test["detectable_effect"] / tvla["effect_size"]) ** 2
+        if test["traces"] > 10_000
+        else 0,
+    )
+    return (
+        f"give 95% power only for an effect of {test['detectable_effect']:.3g} standard deviations; "
+        f"{tvla['effect_size']:g} needs about {float(f'{needed * 1.01:.3g}'):,.0f}."
+    )
+
+
+def _pair_gaps(tvla: Results) -> Iterator[str]:
+    if not (pairs := tvla["pairs"]):
+        yield "Software handles shares at different times, so order 2 needs the pair test; set analyses.tvla.pairs."
+        return
+    (first, stop), (tested_first, tested_stop) = pairs["samples"], tvla["samples"]
+    if first > tested_first or stop < tested_stop:
+        yield f"The pair test covers only samples {first}:{stop} of {tested_first}:{tested_stop}; widen it, or narrow target.window."
+    if pairs["detectable_effect"] > tvla["effect_size"]:
+        yield f"The pair test's {pairs['traces']:,} traces {_too_few(pairs, tvla)}"
+    if pairs["untested_pairs"]:
+        yield f"{pairs['untested_pairs']:,} pairs could not be tested, as they hold infinite or NaN values."
+
+
+def _control_gaps(results: Results) -> Iterator[str]:
+    positive, negative = results["controls"]["positive"], results["controls"]["negative"]
+    if not positive:
+        yield "No positive control shows that this set-up can see a leak; name a dataset that must leak in controls.positive."
+    elif not positive["passed"]:
+        yield f"The positive control ({positive['what']}) did not leak in {positive['traces']:,} traces, so this set-up may be blind."
+    if not negative:
+        yield "The negative control was switched off."
+    yield from _failed_negative_control(results)
+
+
+def _failed_negative_control(results: Results) -> Iterator[str]:
+    if (negative := (results["controls"] or {}).get("negative")) and not negative["passed"]:
+        yield f"The negative control ({negative['what']}) showed a difference where there is none, so the threshold cannot be trusted."
+
+
+def _cleared(results: Results) -> Iterator[str]:
+    if not (tvla := results["tvla"]):
+        return
+    window = results["datasets"][tvla["dataset"]]["window"]
+    within = f" of the window '{window}'" if window else ""
+
+    def extent(test: Results) -> str:
+        first, stop = test["samples"]
+        return f"samples {first}:{stop}{within}, {test['traces']:,} traces, effects from {test['detectable_effect']:.3g} standard deviations."
+
+    for order, test in tvla["orders"].items():
+        if not test["leaks"]:
+            yield f"Order {order}, one sample at a time: {extent(tvla)}"
+    if tvla["pairs"] and not tvla["pairs"]["leaks"]:
+        yield f"Order 2, all pairs: {extent(tvla['pairs'])}"

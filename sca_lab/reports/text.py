@@ -1,0 +1,187 @@
+"""Results as lines for a terminal."""
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+Result = dict[str, Any]
+_LISTED_LEAKS = 5
+
+
+def count(value: int | None) -> str:
+    return "not reached" if value is None else f"{value:,}"
+
+
+def attacked_key(attack: Result) -> str:
+    bits, whole = attack["attacked_key_bits"], attack["key_bits"]
+    return f"the full key ({bits} bits)" if bits == whole else f"{bits} of the {whole} key bits"
+
+
+def _table(rows: Sequence[Sequence[Any]]) -> Iterator[str]:
+    widths = [max(len(str(cell)) for cell in column) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(f"{cell!s:{width}}" for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def _wrapped(sentence: str, first: str = "") -> str:
+    return textwrap.fill(
+        sentence,
+        100,
+        initial_indent=first,
+        subsequent_indent=" " * len(first),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def verdict(results: Result) -> Iterator[str]:
+    origins = sorted({dataset["origin"] for dataset in results["datasets"].values()})
+    yield f"Verdict: {results['verdict']}" + (f" ({' and '.join(origins)} traces)" if origins else "")
+    yield _wrapped(results["reason"])
+    headings = {
+        "findings": "Also found",
+        "gaps": "Missing",
+        "cleared": "Cleared",
+        "above_claim": "Above the claimed order",
+    }
+    for key, heading in headings.items():
+        if sentences := [sentence for sentence in results[key] if sentence not in results["reason"]]:
+            yield f"\n{heading}:"
+            yield from (_wrapped(sentence, "  - ") for sentence in sentences)
+    if leaks := [
+        leak for leak in results["leaks"] if leak["order"] <= results["claimed_order"] and leak.get("address")
+    ]:
+        yield "\nStrongest leaks:"
+        rows = [
+            (
+                "",
+                f"|t| {leak['abs_t']:.1f}",
+                f"{leak['file']}:{leak['line']}",
+                leak["instruction"],
+                ", ".join(part["name"] for part in leak["components"]),
+            )
+            for leak in leaks[:_LISTED_LEAKS]
+        ]
+        yield from _table(rows)
+
+
+def preview(plan: Result) -> Iterator[str]:
+    yield f"{plan['name']} is valid. It claims order {plan['claimed_order']}, and runs in {plan['folder']}."
+    if target := plan["target"]:
+        yield f"Target: {target['name']}, {target['shares']} shares, {target['variant'] or 'no variant'}, on {target['platform']}; its outputs are right."
+    rows = [
+        (
+            name,
+            f"{d['traces']:,}",
+            f"{d['samples']:,}",
+            d["origin"],
+            d["window"] or "-",
+            "yes" if d["stored"] else "no",
+        )
+        for name, d in plan["datasets"].items()
+    ]
+    yield from _table([("dataset", "traces", "samples", "origin", "window", "stored"), *rows])
+    yield f"Analyses: {', '.join(plan['analyses']) or 'none'}. Disk still needed: at most {plan['disk_bytes'] / 1e6:,.0f} MB."
+    if test := plan["tvla"]:
+        yield f"TVLA makes {test['tests']:,} tests; 95% power for an effect of {test['effect_size']:g} needs {test['traces_for_effect_size']:,} traces."
+
+
+def dataset(about: Result) -> Iterator[str]:
+    yield f"{about['name']}: {about['traces']:,} {about['origin']} traces × {about['samples']:,} samples, {about['dtype']}"
+    if about.get("planned", 0) > about["traces"]:
+        yield f"Unfinished: {about['planned']:,} are planned. Run the command that made it again to resume."
+    provenance = about["provenance"]
+    rows = [
+        (
+            name,
+            field["dtype"],
+            " × ".join(map(str, field["shape"])) or "1",
+            provenance.get("fields", {}).get(name, ""),
+        )
+        for name, field in about["fields"].items()
+    ]
+    yield from (
+        _table([("field", "type", "per trace", "from" * ("fields" in provenance)), *rows])
+        if rows
+        else ["No fields."]
+    )
+    if "data" in about["fields"] and "plaintext" not in about["fields"]:
+        yield "The file does not say what 'data' holds. Name its parts on import, such as --field plaintext=0:16."
+    if target := provenance.get("target"):
+        yield f"Target: {target['name']}, {target['shares']} shares, {target['variant']}; binary {target['binary_sha256'][:16]}"
+    if "format" in about:
+        yield f"Store format {about['format']}, {about['bytes_on_disk'] / 1e6:,.1f} MB on disk."
+
+
+def verification(outcome: Result) -> Iterator[str]:
+    yield from outcome["damage"]
+    if outcome["intact"]:
+        yield f"{outcome['store']} is intact: {outcome['traces']:,} traces{'' if outcome['complete'] else ', unfinished'}."
+
+
+def tvla(test: Result) -> Iterator[str]:
+    first, second = test["group_sizes"]
+    yield f"{test['traces']:,} {test['origin']} traces; {test['groups']}: {first:,} and {second:,}."
+    yield f"Threshold {test['threshold']:.2f}, for α = {test['alpha']:g} over {test['tests']:,} tests."
+    tests = [(f"order {order}", result["sample"], result) for order, result in test["orders"].items()]
+    tests += [("pairs", "{} and {}".format(*test["pairs"]["pair"]), test["pairs"])] if test["pairs"] else []
+    tests += [("timing", "-", test["timing"])] if test["timing"] else []
+    rows = [
+        (name, f"{t['max_abs_t']:.2f}", at, "yes" if t["leaks"] else "no", count(t["detected_at"]))
+        for name, at, t in tests
+    ]
+    yield from _table([("test", "max |t|", "sample", "leaks", "detected at"), *rows])
+    if untested := max(result["untested_samples"] for result in test["orders"].values()):
+        yield f"{untested:,} samples could not be tested: they hold infinite or NaN values, or too few traces reach them."
+    if not all(result["leaks"] for *_, result in tests):
+        yield f"'no' is not a pass: it rules out only effects from {test['detectable_effect']:.3g} standard deviations, and no control ran."
+
+
+def snr(survey: Result) -> Iterator[str]:
+    yield f"SNR of the {survey['of']} by byte {survey['classes']}, from {survey['traces']:,} {survey['origin']} traces."
+    yield f"Noise alone gives about {survey['noise_floor']:.3g}."
+    rows = [(s["name"], s["share"], f"{s['max']:.4g}", s["sample"]) for s in survey["signals"]]
+    yield from _table([("signal", "share", "max SNR", "sample"), *rows])
+
+
+def cpa(attack: Result) -> Iterator[str]:
+    words = len(attack["guesses"])
+    yield f"Best guess for {attacked_key(attack)}: {attack['key']}"
+    yield f"Model {attack['model']}, {attack['traces']:,} {attack['origin']} traces; chance gives |r| up to {attack['significant_r']:.3f}."
+    if attack["words_correct"] is None:
+        yield f"The true key is not stored. {attack['words_recovered']} of {words} words stand out from chance."
+    else:
+        yield f"{attack['words_correct']} of {words} words match the stored key. Traces needed for all: {count(attack['traces_needed'])}."
+    columns = zip(
+        attack["guesses"], attack["peak_r"], attack["peak_sample"], attack["runner_up_r"], strict=True
+    )
+    rows = [
+        (word, f"{guess:02x}", f"{r:+.4f}", sample, f"{other:.4f}")
+        for word, (guess, r, sample, other) in enumerate(columns)
+    ]
+    yield from _table([("word", "guess", "r", "sample", "next best |r|"), *rows])
+
+
+def known_answers(outcome: Result) -> Iterator[str]:
+    yield from (
+        f"Vector {failure['vector']} ({failure['cipher']}) failed." for failure in outcome["failures"]
+    )
+    yield from (
+        f"Skipped {n} of {name}, which this platform lacks." for name, n in outcome["skipped_ciphers"].items()
+    )
+    yield f"{outcome['passed']} passed, {outcome['failed']} failed, {outcome['skipped']} skipped"
+
+
+def catalogue(shipped: Result) -> Iterator[str]:
+    rows = [
+        (
+            name,
+            cipher["block_bits"],
+            cipher["key_bits"],
+            *(", ".join(cipher[key]) or "-" for key in ("platforms", "variants", "windows")),
+        )
+        for name, cipher in shipped["ciphers"].items()
+    ]
+    yield from _table([("cipher", "block", "key", "platforms", "variants", "windows"), *rows])
+    yield ""
+    yield from _table([("campaign", "what it shows"), *shipped["campaigns"].items()])

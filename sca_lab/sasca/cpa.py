@@ -1,0 +1,135 @@
+"""Correlation power analysis: which guess of each key word best predicts the traces."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from sca_lab.ciphers import Cipher, CpaModel
+from sca_lab.sasca.attack import fixed_key
+from sca_lab.sasca.rank import word_ranks
+from sca_lab.stats import thresholds
+from sca_lab.stats.correlation import Correlation, new_correlation
+from sca_lab.stats.scan import Scan, growth_counts, passes
+from sca_lab.stats.summary import holds_from, rounded
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.support.settings import Count, Settings, Span
+from sca_lab.traces.batch import Batch, TraceSource
+
+_ALPHA = 1e-5
+_MIN_TRACES, _MAX_STEPS = 4, 10_000
+
+
+class CpaSettings(Settings):
+    model: str | None = None
+    samples: Span | None = None
+    step: Count | None = Field(None, ge=1)  # traces between rankings; by default they grow geometrically
+
+
+def correlation_attack(
+    source: TraceSource, cipher: Cipher, settings: CpaSettings | None = None, save_in: Path | None = None
+) -> dict[str, Any]:
+    """The `cpa` part of results.json.
+
+    Unless a model is named, the cipher's are tried in turn until one succeeds, and the best is reported.
+    """
+    settings, models = settings or CpaSettings(), cipher.cpa_models()
+    if settings.model is not None and settings.model not in models:
+        raise InputError(
+            f"{cipher.name} has no CPA model '{settings.model}'. {suggest(settings.model, models)}"
+        )
+    possible = [name for name, model in models.items() if model.needs in source.fields] or list(models)
+    results = []
+    for name in [settings.model] if settings.model else possible:
+        results.append(
+            {
+                "origin": source.origin,
+                "model": name,
+                **_attack(source, cipher, models[name], settings, save_in),
+            }
+        )
+        if results[-1]["words_recovered"] == len(results[-1]["guesses"]):
+            break
+    return max(results, key=lambda result: (result["words_recovered"], np.median(np.abs(result["peak_r"]))))
+
+
+def _counts(total: int, step: int | None) -> list[int]:
+    if total < _MIN_TRACES:
+        raise InputError(f"CPA needs {_MIN_TRACES} traces or more, but there are {total}.")
+    if step and total // step > _MAX_STEPS:
+        raise InputError(
+            f"A step of {step} would rank the key more than {_MAX_STEPS:,} times. Use a larger one."
+        )
+    return [*range(step, total, step), total] if step else growth_counts(total, first=10, per_decade=4)
+
+
+def _peaks(
+    source: TraceSource, model: CpaModel, samples: range, counts: list[int], save_in: Path | None
+) -> np.ndarray:
+    """Shaped counts × (signed r, sample) × words × guesses."""
+
+    def feed(total: Correlation, batch: Batch) -> None:
+        total.update(batch.traces, model.labels(batch.fields[model.needs]))
+
+    words = model.labels(source.read(range(1), range(0), [model.needs]).fields[model.needs]).shape[1]
+    best = None
+    for columns in passes(samples, 8 * words * model.table.shape[1]):
+        scan: Scan[Any] = Scan(
+            "CPA", source, lambda: new_correlation(model.table), feed, columns, [model.needs], in_place=True
+        )
+        peaks = np.array(
+            scan.run(counts, lambda total: total.peaks(), save_in, [model.needs, model.table.shape])[1]
+        )
+        peaks[:, 1] += columns.start
+        best = peaks if best is None else np.where(np.abs(peaks[:, :1]) > np.abs(best[:, :1]), peaks, best)
+    assert best is not None
+    return best
+
+
+def _attack(
+    source: TraceSource, cipher: Cipher, model: CpaModel, settings: CpaSettings, save_in: Path | None
+) -> dict[str, Any]:
+    source.require([model.needs], "This CPA model")
+    key = fixed_key(source, "CPA") if "key" in source.fields else None
+    public = source.read(range(1), range(0), [model.needs]).fields[model.needs]
+    cipher.encrypt(bytes(cipher.key_bytes) if key is None else key, public)  # checks their sizes
+    samples, counts = (
+        source.shared_by_all(source.sample_range(settings.samples)),
+        _counts(source.n_traces, settings.step),
+    )
+    peaks = _peaks(source, model, samples, counts, save_in)
+
+    strength = np.abs(peaks[:, 0])
+    guesses = strength[-1].argmax(axis=1)
+    peak_r, peak_sample = peaks[-1][:, np.arange(len(guesses)), guesses]
+    limit = thresholds.threshold(_ALPHA, strength[-1].size * len(samples), source.n_traces - 2)
+    needed_r = float(limit / np.sqrt(source.n_traces - 2 + limit**2))
+    recovered = np.abs(peak_r) > needed_r
+    known: dict[str, Any] = {"words_correct": None, "traces_needed": None, "growth": None}
+    if key is not None:
+        ranks = word_ranks(strength, model.key_words(key)[0])
+        right = ranks == 1
+        # All words right at once cannot be chance, however weak each peak is.
+        recovered = right[-1] & (recovered | right[-1].all())
+        growth = {"traces": counts, "word_ranks": ranks.tolist()}
+        known = {
+            "words_correct": int(right[-1].sum()),
+            "traces_needed": holds_from(counts, right.all(axis=1)),
+            "growth": growth,
+        }
+    found = model.to_key(guesses.astype(np.uint8))
+    return {
+        "traces": source.n_traces,
+        "samples": [samples.start, samples.stop],
+        "key": found.tobytes().hex(),
+        "attacked_key_bits": 8 * found.size,
+        "key_bits": 8 * cipher.key_bytes,
+        "guesses": guesses.tolist(),
+        "peak_r": peak_r.tolist(),
+        "peak_sample": peak_sample.astype(int).tolist(),
+        "runner_up_r": rounded(np.sort(strength[-1], axis=1)[:, -2]),
+        "significant_r": needed_r,
+        "words_recovered": int(recovered.sum()),
+        **known,
+    }

@@ -1,0 +1,1 @@
+"""Mergeable accumulators, and the loop that feeds them a dataset."""

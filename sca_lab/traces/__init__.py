@@ -1,0 +1,1 @@
+"""Traces in memory and on disk: batches, the zarr store and importers."""

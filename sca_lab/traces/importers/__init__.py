@@ -1,0 +1,33 @@
+"""Other people's trace files, read in place or copied into a store without loss of precision."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from sca_lab.support.errors import InputError
+from sca_lab.traces.batch import Origin, TraceSource
+from sca_lab.traces.importers.file_source import FileSource
+from sca_lab.traces.store import Store
+from sca_lab.traces.store_writer import write_store
+
+
+def open_traces(
+    path: str | Path, fields: Mapping[str, str] | None = None, origin: Origin | None = None
+) -> TraceSource:
+    """A store, or a .npy, HDF5, ETS or TRS file. `fields` says where a file's fields are, as `--field` does."""
+    path = Path(path)
+    if not path.is_dir():
+        return FileSource(path, fields or {}, origin or "imported")
+    if fields or origin:
+        raise InputError(
+            f"{path} is a store, whose fields and origin were set when it was written. Leave them out."
+        )
+    return Store(path)
+
+
+def import_traces(
+    source: str | Path,
+    store: str | Path,
+    fields: Mapping[str, str] | None = None,
+    origin: Origin | None = None,
+) -> Store:
+    return write_store(open_traces(source, fields, origin), store)

@@ -1,0 +1,154 @@
+"""Writing a store, so that an interruption at any moment leaves one that can be resumed.
+
+Chunks are written first, then their checksums, and last the header that counts them. Only the
+header decides what exists.
+"""
+
+import hashlib
+import shutil
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import numpy as np
+
+from sca_lab import __version__
+from sca_lab.support.errors import InputError
+from sca_lab.support.files import fingerprint, replacing, require_free_disk, write_json
+from sca_lab.support.progress import progress
+from sca_lab.support.threads import ordered_map, split
+from sca_lab.traces.batch import TILE_SAMPLES, TraceSource
+from sca_lab.traces.chunks import FORMAT, ChunkedArray
+from sca_lab.traces.store import Store, arrays_of, group_metadata
+
+_IDENTITY = ("planned", "origin", "arrays", "provenance")
+
+
+def write_store(source: TraceSource, path: str | Path) -> Store:
+    """Copy a source into a store. An unfinished copy of the same source is completed; nothing else is touched."""
+    path = Path(path)
+    header = _new_header(source)
+    if not (path.exists() and any(path.iterdir() if path.is_dir() else [path])):
+        require_free_disk(path, source.nbytes, "Free some space, choose another folder, or use fewer traces.")
+        _create(path, header)
+    if not (path / "zarr.json").exists():
+        raise InputError(f"{path} already exists and is not a store. Choose another name.")
+    store = Store(path)
+    if any(fingerprint(store.header[key]) != fingerprint(header[key]) for key in _IDENTITY):
+        raise InputError(f"{path} already holds other traces, and is never overwritten. Choose another name.")
+    if not store.is_complete:
+        with sole_writer(path / "traces" / ".lock", path):
+            _Writer(Store(path), source).finish()
+    return Store(path)
+
+
+@contextmanager
+def sole_writer(lock_file: Path, what: Path) -> Iterator[None]:
+    try:
+        with filelock.FileLock(lock_file, blocking=False):
+            yield
+    except filelock.Timeout:
+        raise InputError(
+            f"Another sca-lab is writing to {what}. Wait for it, or choose another folder."
+        ) from None
+
+
+def _new_header(source: TraceSource) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "written_by": f"sca-lab {__version__}",
+        "origin": source.origin,
+        "provenance": source.provenance,
+        "arrays": [["traces", source.dtype.name, [source.n_samples]]]
+        + [[name, field.dtype, list(field.shape)] for name, field in source.fields.items()],
+        "chunk_traces": min(source.batch_traces, source.n_traces),
+        "planned": source.n_traces,
+        "committed": 0,
+        "digest": hashlib.sha256().hexdigest(),
+    }
+
+
+def _table_for(arrays: list[ChunkedArray]) -> ChunkedArray:
+    return ChunkedArray.checksum_table(sum(array.tiles for array in arrays))
+
+
+def _create(path: Path, header: dict[str, Any]) -> None:
+    """An empty store, which appears whole or not at all."""
+    scratch = path.with_name(f".{path.name}.partial")
+    shutil.rmtree(scratch, ignore_errors=True)
+    arrays = arrays_of(header)
+    for array in (*arrays, _table_for(arrays)):
+        (scratch / array.name).mkdir(parents=True)
+        write_json(scratch / array.name / "zarr.json", array.metadata(0))
+    write_json(scratch / "zarr.json", group_metadata(header))
+    scratch.replace(path)
+
+
+class _Writer:
+    def __init__(self, store: Store, source: TraceSource) -> None:
+        self._path, self._source, self._header = store.path, source, store.header
+        self._arrays = arrays_of(store.header)
+        self._table = _table_for(self._arrays)
+        self._checksums = store.checksums.tolist()
+        self._digest = hashlib.sha256(store.checksums.tobytes())
+
+    def finish(self) -> None:
+        source, rows = self._source, self._header["chunk_traces"]
+        remaining = range(len(self._checksums), -(-source.n_traces // rows))
+        task_bytes = 3 * rows * min(source.n_samples, TILE_SAMPLES) * source.dtype.itemsize
+        try:
+            with progress(
+                f"Writing {self._path.name}", source.n_traces, self._header["committed"]
+            ) as advance:
+                for checksums in ordered_map(self._write_batch, remaining, task_bytes):
+                    self._commit(checksums)
+                    advance(self._header["committed"])
+        finally:
+            if self._header["committed"] < source.n_traces:
+                self._publish_shapes(self._header["committed"])
+
+    def _write_batch(self, number: int) -> list[int]:
+        source, (traces, *fields) = self._source, self._arrays
+        rows = range(source.n_traces)[number * traces.rows : (number + 1) * traces.rows]
+        values: dict[str, np.ndarray] = {}
+        checksums = []
+        for tile, samples in enumerate(split(range(source.n_samples), TILE_SAMPLES)):
+            batch = source.read(rows, samples, {"clipped"} & set(values) if tile else None)
+            checksums.append(self._write_chunk(self._path / traces.key(number, tile), traces, batch.traces))
+            values = values or dict(batch.fields)
+            if "clipped" in values:  # a scope's flag speaks only for the samples that were read
+                values["clipped"] = np.maximum(values["clipped"], batch.fields["clipped"])
+        return checksums + [
+            self._write_chunk(self._path / field.key(number), field, values[field.name]) for field in fields
+        ]
+
+    @staticmethod
+    def _write_chunk(path: Path, array: ChunkedArray, values: np.ndarray) -> int:
+        content, checksum = array.encode(values)
+        with path.open("wb") as file:
+            file.writelines((content, checksum))
+        return int(struct.unpack("<I", checksum)[0])
+
+    def _commit(self, checksums: list[int]) -> None:
+        self._checksums.append(checksums)
+        self._digest.update(np.array(checksums, "<u4").tobytes())
+        part = (len(self._checksums) - 1) // self._table.rows
+        with replacing(self._path / self._table.key(part)) as scratch:
+            self._write_chunk(
+                scratch, self._table, np.array(self._checksums[part * self._table.rows :], np.uint32)
+            )
+        committed = min(len(self._checksums) * self._header["chunk_traces"], self._source.n_traces)
+        if committed == self._source.n_traces:
+            self._publish_shapes(committed)
+        header = self._header | {"committed": committed, "digest": self._digest.hexdigest()}
+        write_json(self._path / "zarr.json", group_metadata(header))
+        self._header = header
+
+    def _publish_shapes(self, committed: int) -> None:
+        """Let plain zarr see the committed traces; it never sees a row that is not written."""
+        batches = -(-committed // self._header["chunk_traces"])
+        for array, count in ((self._table, batches), *((array, committed) for array in self._arrays)):
+            write_json(self._path / array.name / "zarr.json", array.metadata(count))
