@@ -6,7 +6,7 @@ scope: {kind: simulated, model: transition, noise: 1.0}
 datasets:
   fixed-vs-random: {traces: 200k, store: false}  # the whole cipher, analysed as it streams
   profiling: {traces: 30k}                       # the first round, with every share known
-  attack: {traces: 60k}
+  attack: {traces: 30k}
 analyses:
   tvla:
     orders: [1, 2]

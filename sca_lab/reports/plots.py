@@ -9,7 +9,6 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
@@ -161,11 +160,12 @@ def pair_map(pairs: Result) -> str:
     cells = np.array(pairs["map"]["max_abs_t"])
     first, stop = pairs["map"]["first"], pairs["map"]["first"] + pairs["map"]["step"] * len(cells)
     shown = np.ma.masked_where(np.tri(len(cells), k=-1, dtype=bool), cells)
-    norm = PowerNorm(1, 0, max(cells.max(), 1.2 * pairs["threshold"]))
+    top = max(cells.max(), 1.2 * pairs["threshold"])
     image = axes.imshow(
         shown,
-        cmap="cividis_r",
-        norm=norm,
+        cmap="Blues",
+        vmin=0,
+        vmax=top,
         origin="lower",
         extent=(first, stop, first, stop),
         aspect="auto",
@@ -215,7 +215,7 @@ def key_rank(sasca: Result) -> str:
         growth["traces"], growth["log2_key_rank"], color=_BLUE, marker="o", label="mean over the attacks"
     )
     axes.set_ylim(-0.03 * sasca["attacked_key_bits"], 1.03 * sasca["attacked_key_bits"])
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 1.6, 2.4, 3.2, 10], integer=True))
+    axes.set_yticks(np.linspace(0, sasca["attacked_key_bits"], 5))
     _trace_counts(axes)
     return _svg(axes, legend=True)
 

@@ -23,6 +23,7 @@ from sca_lab.support.threads import ordered_map, split
 from sca_lab.traces.batch import Batch, TraceSource
 
 _SIGNIFICANT = 5  # standard deviations above the SNR of noise
+_CURVE_ACCURACY_BITS = 3  # the final rank is bounded to 1 bit
 _TILE_VALUES = 1 << 16  # of one intermediate's evidence at a time, so that it stays in the cache
 
 
@@ -210,9 +211,12 @@ def _score(batch: Batch, graph: AttackGraph, models: list[_Model]) -> np.ndarray
 
 def _ranks(counts: list[int], scores: list[np.ndarray], key_words: np.ndarray) -> dict[str, Any]:
     """`scores` has, for each count, an array of attacks × words × values."""
-    whole = np.array(
-        list(ordered_map(lambda runs: np.mean([key_rank(run, key_words) for run in runs], axis=0), scores))
-    )
+
+    def mean_rank(runs: np.ndarray) -> np.ndarray:
+        accuracy = 1 if runs is scores[-1] else _CURVE_ACCURACY_BITS
+        return np.mean([key_rank(run, key_words, accuracy) for run in runs], axis=0)
+
+    whole = np.array(list(ordered_map(mean_rank, scores)))
     words = [word_ranks(runs, key_words) for runs in scores]
     first = np.array([(ranks == 1).all(axis=0) for ranks in words])
     return {

@@ -1,6 +1,7 @@
 """Where the right key stands among all keys, given scores for each of its words."""
 
 import math
+import os
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ import numpy as np
 from sca_lab.support.errors import InputError
 
 _TIE = 1e-9  # relative; sums of equal terms in another order differ by less
-_MAX_BINS = 1 << 12
+_MAX_BINS = 1 << 14
 
 
 class KeyRank(NamedTuple):
@@ -30,10 +31,21 @@ def word_ranks(scores: np.ndarray, key: np.ndarray) -> np.ndarray:
 def _quiet_config() -> Any:
     from scalib.config import Config
 
-    return Config(n_threads=1, show_progress=False)
+    return Config(n_threads=os.cpu_count() or 1, show_progress=False)
 
 
-def key_rank(scores: Any, key: Any) -> KeyRank:
+def _merged(costs: np.ndarray) -> list[np.ndarray]:
+    """Small words joined into ones of up to 4,096 values. Left to itself, SCALib joins them into
+    ones of 65,536, which takes ten times as long."""
+    words = [np.zeros(1)]
+    for row in costs:
+        if len(words[-1]) * len(row) > 4096 and len(words[-1]) > 1:
+            words.append(np.zeros(1))
+        words[-1] = np.add.outer(words[-1], row).ravel()
+    return words
+
+
+def key_rank(scores: Any, key: Any, accuracy_bits: float = 1) -> KeyRank:
     """`scores` are log-likelihoods, shaped words × values; `key` has the right value of each word.
 
     >>> key_rank([[0.0, -1.0], [-3.0, 0.0]], [0, 1])
@@ -58,8 +70,8 @@ def key_rank(scores: Any, key: Any) -> KeyRank:
         return KeyRank(0.0, tied, tied)
     # A value that alone costs more than the whole right key is behind it by any margin. Capping
     # the cost spends the histogram's bins where the rank is decided.
-    with _quiet_config().activate():
-        bounds = rank_accuracy(
-            np.minimum(costs, 1.25 * right), key.tolist(), method="hist", max_nb_bin=_MAX_BINS
-        )
+    capped = np.minimum(costs, 1.25 * right)
+    words = _merged(np.array([np.roll(row, -value) for row, value in zip(capped, key.tolist(), strict=True)]))
+    with _quiet_config().activate():  # counts in big integers: the other methods' bounds are loose or unsafe
+        bounds = rank_accuracy(words, [0] * len(words), accuracy_bits, "histbignum", _MAX_BINS)
     return KeyRank(*(math.log2(min(max(bound, 1), float(scores.shape[1]) ** len(key))) for bound in bounds))

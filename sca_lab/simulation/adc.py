@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sca_lab.support import simd
+from sca_lab.support import philox, simd
 from sca_lab.support.jit import inlined, kernel
-from sca_lab.support.philox import philox
 
 _COUNTERS = 8  # generator blocks side by side
 _RUN = 8 * _COUNTERS  # the samples that they serve, at 16 bits each
-_LANES = 16
+_LOOKUPS_A_ROUND = -(-_RUN // philox.ROUNDS)
+_LANES = 32
 # With these bounds, all the arithmetic fits 16-bit lanes.
 MAX_BITS, MAX_FULL_SCALE = 14, 1 << 14
 _NOISE_MARGIN = 4.5  # standard deviations; the table ends at 4.4
@@ -31,6 +31,32 @@ def _quantise(traces: Any, at: tuple[int, int], noise: Any, scale: tuple[int, in
     return codes ^ inside
 
 
+@inlined
+def _draw_noise(
+    key: Any, trace: int, first_sample: int, stop: int, table: Any, draws: Any, noise: Any, row: Any
+) -> None:
+    """Fill `noise` up to `stop`, with `first_sample` at index _RUN.
+
+    Each round of the generator is interleaved with table look-ups for the run before. They use
+    different parts of the processor, and so take little longer together than either alone.
+    """
+    traces = simd.splat(trace, np.uint64, _COUNTERS)
+    for at in range(0, stop, _RUN):
+        state = philox.begin(
+            key, simd.lane_numbers(np.uint64, _COUNTERS) + ((first_sample + at) >> 3), traces
+        )
+        for number in range(philox.ROUNDS):
+            state = philox.next_round(state)
+            for step in range(_LOOKUPS_A_ROUND):
+                index = number * _LOOKUPS_A_ROUND + step
+                noise[np.uint64(at + index)] = table[draws[np.uint64(index)]]
+        simd.prefetch(row, at)
+        simd.prefetch(row, at + _RUN // 2)
+        low, high = philox.output(state)
+        simd.store(draws, 0, simd.reinterpret(low, np.uint16))
+        simd.store(draws, _RUN // 2, simd.reinterpret(high, np.uint16))
+
+
 @kernel
 def _digitise(
     traces: NDArray[np.int16],
@@ -43,17 +69,19 @@ def _digitise(
     clipped: NDArray[np.bool_],
 ) -> None:
     first_trace, first_sample = corner
-    width, lead = traces.shape[1], first_sample % _RUN
+    width, lead = traces.shape[1], _RUN + first_sample % _RUN
     whole = width - width % _LANES
     for row in range(len(traces)):
-        trace = simd.splat(first_trace + row, np.uint64, _COUNTERS)
-        for at in range(0, lead + width, _RUN):
-            position = simd.lane_numbers(np.uint64, _COUNTERS) + ((first_sample - lead + at) >> 3)
-            low, high = philox(key, position, trace)
-            simd.store(draws, 0, simd.reinterpret(low, np.uint16))
-            simd.store(draws, _RUN // 2, simd.reinterpret(high, np.uint16))
-            for index in range(_RUN):
-                noise[np.uint64(at + index)] = noise_table[draws[index]]
+        _draw_noise(
+            key,
+            first_trace + row,
+            first_sample - first_sample % _RUN,
+            lead + width,
+            noise_table,
+            draws,
+            noise,
+            traces[row],
+        )
         outside = simd.splat(0, np.int16, _LANES)
         for at in range(0, whole, _LANES):
             outside |= _quantise(traces, (row, at), simd.load(noise, lead + at, _LANES), scale)
@@ -104,6 +132,6 @@ class Adc:
         up, down = max(exponent, 0), max(-exponent, 0)
         scale = up, down, self.full_scale * 5 // 4, (1 << self.bits - 1) - 1
         clipped = np.empty(len(traces), np.bool_)
-        buffers = np.empty(_RUN, np.uint16), np.empty(traces.shape[1] + 2 * _RUN, np.int16)
+        buffers = np.zeros(2 * _RUN, np.uint16), np.empty(traces.shape[1] + 4 * _RUN, np.int16)
         _digitise(traces, (first_trace, first_sample), key, self._noise_table, scale, *buffers, clipped)
         return clipped

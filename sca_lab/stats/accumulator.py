@@ -38,13 +38,16 @@ class Accumulator(ABC):
             raise InputError(
                 "Only accumulators of one kind, with the same settings and sample count, can be merged."
             )
-        if not mine:
-            self.restore(theirs)
-        elif theirs:
-            self._absorb(
-                {name: values.copy() for name, values in theirs.items()} if other is self else theirs
-            )
+        self._merge_state(
+            {name: values.copy() for name, values in theirs.items()} if other is self else theirs
+        )
         return self
+
+    def _merge_state(self, other: State) -> None:
+        if not self.state():
+            self.restore(other)
+        elif other:
+            self._absorb(other)
 
     @property
     def nbytes(self) -> int:
@@ -78,8 +81,7 @@ class Bundle(Accumulator):
 
     def _absorb(self, other: State) -> None:
         for name, part in self.parts.items():
-            if theirs := _under(name, other):
-                part._absorb(theirs) if part.state() else part.restore(theirs)
+            part._merge_state(_under(name, other))
 
 
 class Totals(Accumulator):

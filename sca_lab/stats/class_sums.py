@@ -1,103 +1,34 @@
 """Sums of traces by the class of each of many variables: all that SNR, CPA and LDA's means need."""
 
 from functools import partial
-from typing import Any
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sca_lab.stats import class_kernels as kernels
 from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
-from sca_lab.stats.power_sums import PANEL, TILE_ROWS, add_tile, new_block
-from sca_lab.support import simd
+from sca_lab.stats.power_sums import PANEL, new_block
+from sca_lab.support.buffers import aligned_empty
 from sca_lab.support.errors import InputError
-from sca_lab.support.jit import aligned_empty, helper, kernel
+from sca_lab.support.jit import frozen
 from sca_lab.support.threads import ordered_map, over_columns
 
-_STRIP = 16  # columns; 256 classes of them fit the first-level cache
-_PACKED_PANEL = 256
-_PACKED_ROWS = 1 << 14  # few enough that sums of 16-bit samples fit 32 bits
+_ROUND_ROWS = 1 << 16  # the most whose 16-bit samples add up within 32 bits
+_PACKED_PANEL = 512
 
 
-@helper
-def _pack(traces: Any, tile: Any, start: int, width: int, packed: Any, first: int) -> None:
-    whole = width - width % _STRIP
-    for at in range(0, whole, _STRIP):
-        for index in range(np.uint64(len(tile))):
-            simd.store(
-                packed,
-                (at // _STRIP, first + np.int64(index), 0),
-                simd.load(traces, (tile[index], start + at), _STRIP),
-            )
-    for at in range(whole, width):
-        for index in range(len(tile)):
-            packed[whole // _STRIP, first + index, at - whole] = traces[tile[index], start + at]
+class _Block(NamedTuple):
+    """Some rows, sorted for each variable by `sort_by_class`."""
+
+    rows: np.ndarray
+    order: np.ndarray
+    ends: np.ndarray
 
 
-@helper
-def _scatter(strip: Any, labels: Any, origin: Any, totals: Any, sums: Any, column: int, width: int) -> None:
-    """Add each row of a strip to its class. Integer `totals` are exact, and twice as fast as doubles."""
-    totals[:] = 0
-    shift = simd.convert(origin, totals)
-    for row in range(np.uint64(len(labels))):
-        deviation = simd.convert(simd.load(strip, (row, 0), _STRIP), totals) - shift
-        simd.store(totals, (labels[row], 0), simd.load(totals, (labels[row], 0), _STRIP) + deviation)
-    for label in range(len(totals)):
-        if width == _STRIP:
-            simd.prefetch(sums, (label + 8, column + 8))
-            part = simd.convert(simd.load(totals, (label, 0), _STRIP), np.float64)
-            simd.store(sums, (label, column), simd.load(sums, (label, column), _STRIP) + part)
-        else:
-            for at in range(width):
-                sums[label, column + at] += totals[label, at]
-
-
-@kernel
-def _add_panel(traces: Any, rows: Any, labels: Any, start: int, width: int, state: Any, scratch: Any) -> None:
-    """`rows` are sorted by the first variable, whose classes are therefore summed in registers as the
-    traces stream past. The same pass packs them into strips, which serve all the other variables."""
-    origin, sums, squares = state
-    block, packed, totals = scratch
-    block[:] = 0.0
-    for at in range(width):
-        block[0, at] = origin[start + at]
-    first = 0
-    while first < len(rows):
-        label, last = labels[0, first], first + 1
-        while last < min(first + TILE_ROWS, len(rows)) and labels[0, last] == label:
-            last += 1
-        add_tile(
-            traces,
-            rows[first:last],
-            rows[last:],
-            start,
-            width,
-            block,
-            np.int64(2),
-            simd.splat(0, np.float64, 16),
-        )
-        if len(labels) > 1:
-            _pack(traces, rows[first:last], start, width, packed, first)
-        if last == len(rows) or labels[0, last] != label:
-            target = sums[0, label, start:]
-            for at in range(np.uint64(width)):
-                target[at] += block[2, at]
-                block[2, at] = 0.0
-        first = last
-    for at in range(width):
-        squares[start + at] += block[3, at]
-    for at in range(0, width, _STRIP):
-        shift = simd.load(block, (0, at), _STRIP)
-        for variable in range(1, len(labels)):
-            columns = min(_STRIP, width - at)
-            _scatter(
-                packed[at // _STRIP], labels[variable], shift, totals, sums[variable], start + at, columns
-            )
-
-
-def _sorted(labels: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows in the order of their first variable's class, and their labels, shaped variables × rows."""
-    rows = rows[np.argsort(labels[rows, 0], kind="stable")]
-    return rows, labels.take(rows, axis=0).T.astype(np.uint16, order="C")
+def _pieces(items: Any, size: int) -> list[Any]:
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 class ClassSums(Accumulator):
@@ -126,22 +57,29 @@ class ClassSums(Accumulator):
             }
         if labels.shape[1] != len(self._state["sums"]):
             raise InputError(f"These labels have {labels.shape[1]} variables, unlike the earlier ones.")
-        labels = labels.astype(np.uint8 if self.n_classes <= 256 else np.uint16, copy=False)
+        labels = frozen(labels.astype(np.uint16, copy=False))
+        packs = labels.shape[1] > 1 and traces.dtype.kind in "iu" and traces.itemsize <= 2
         for rows, columns in spans:
-            step = _PACKED_ROWS if labels.shape[1] > 1 else len(rows)
-            blocks = list(
-                ordered_map(
-                    partial(_sorted, labels), (rows[at : at + step] for at in range(0, len(rows), step))
+            for part in _pieces(rows, _ROUND_ROWS):
+                pieces = _pieces(part, kernels.PACKED_ROWS if packs else _ROUND_ROWS)
+                blocks = list(ordered_map(partial(self._sorted, labels), pieces))
+                counts = np.diff(
+                    np.sum([block.ends for block in blocks], axis=0, dtype=np.float64), prepend=0
                 )
-            )
-            for _, by_variable in blocks:
-                self._count(by_variable, columns)
-            over_columns(partial(self._add, traces, blocks), columns, len(rows) * labels.shape[1])
+                self._count(counts[..., None], columns)
+                add = partial(self._add_packed, counts) if packs else self._add_each
+                over_columns(partial(add, traces, blocks), columns, len(part) * labels.shape[1])
 
-    def _count(self, by_variable: np.ndarray, columns: range) -> None:
-        counts = np.stack([np.bincount(labels, minlength=self.n_classes) for labels in by_variable])[
-            ..., None
-        ]
+    def _sorted(self, labels: np.ndarray, rows: np.ndarray) -> _Block:
+        variables = labels.shape[1]
+        order, ends = (
+            np.empty((variables, len(rows)), np.uint16),
+            np.empty((variables, self.n_classes), np.uint32),
+        )
+        kernels.sort_by_class(labels, rows, order, ends)
+        return _Block(rows, order, ends)
+
+    def _count(self, counts: np.ndarray, columns: range) -> None:
         if len(columns) == len(self._state["origin"]):
             self._state["counts"] += counts
         else:
@@ -153,21 +91,39 @@ class ClassSums(Accumulator):
             self._state["counts"] = np.broadcast_to(self._state["counts"], self._state["sums"].shape).copy()
         return self._state["counts"]
 
-    def _add(self, traces: np.ndarray, blocks: list[tuple[np.ndarray, np.ndarray]], columns: range) -> None:
-        state = origin, sums, _ = self._state["origin"], self._state["sums"], self._state["squares"]
-        small_integers = traces.dtype.kind in "iu" and traces.itemsize <= 2
-        exact = small_integers and np.array_equal(origin, origin.clip(-(1 << 15), 1 << 16).round())
-        packed_rows = len(blocks[0][0]) + 2 if len(sums) > 1 else 0
-        packed = aligned_empty((_PACKED_PANEL // _STRIP, packed_rows, _STRIP), traces.dtype)
-        scratch = (
-            new_block(2),
-            packed,
-            aligned_empty((self.n_classes, _STRIP), np.int32 if exact else np.float64),
-        )
-        step = _PACKED_PANEL if len(sums) > 1 else PANEL
-        for start in columns[::step]:
-            for rows, labels in blocks:
-                _add_panel(traces, rows, labels, start, min(step, columns.stop - start), state, scratch)
+    def _add_each(self, traces: np.ndarray, blocks: list[_Block], columns: range) -> None:
+        powers = new_block(2)
+        for panel, block in product(_pieces(columns, PANEL), blocks):
+            span, width = slice(panel.start, panel.stop), len(panel)
+            powers[0, :width] = self._state["origin"][span]
+            for order, ends, sums in zip(block.order, block.ends, self._state["sums"], strict=True):
+                powers[2:, :width] = 0
+                kernels.add_variable(traces, block.rows[order], ends, panel.start, width, sums, powers)
+            self._state["squares"][span] += powers[3, :width]
+
+    def _add_packed(
+        self, counts: np.ndarray, traces: np.ndarray, blocks: list[_Block], columns: range
+    ) -> None:
+        bias, count = kernels.BIAS if traces.dtype.kind == "i" else 0, int(counts[0].sum())
+        for panel in _pieces(columns, _PACKED_PANEL if len(counts) <= 32 else _PACKED_PANEL // 4):
+            span, width, strips = slice(panel.start, panel.stop), len(panel), -(-len(panel) // kernels.STRIP)
+            packed = aligned_empty((strips, kernels.PACKED_ROWS + 1, kernels.STRIP), np.uint16)
+            totals = aligned_empty((strips, *counts.shape, kernels.STRIP), np.uint32)
+            totals.fill(0)
+            squares = np.zeros((strips, 2, kernels.STRIP), np.uint32)
+            for block in blocks:
+                kernels.pack(traces, block.rows, panel.start, width, bias, packed)
+                kernels.add_packed(packed, block.order, block.ends, totals, squares)
+            # Everything was summed about -bias. Moving it to the origin is exact, as all is below 2⁵³.
+            offsets, sums = self._state["origin"][span] + bias, self._state["sums"]
+            before = sums[0, :, span].sum(axis=0)
+            kernels.unpack_totals(
+                totals, counts, offsets, panel.start, sums, np.empty(_PACKED_PANEL, np.uint32)
+            )
+            moved = sums[0, :, span].sum(axis=0) - before
+            self._state["squares"][span] += kernels.unpack_squares(squares)[:width] - offsets * (
+                2 * moved + count * offsets
+            )
 
     def _absorb(self, other: State) -> None:
         mine, counts = self._state, other["counts"]

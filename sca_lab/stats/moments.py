@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
 from sca_lab.stats.power_sums import PANEL, TILE_ROWS, add_tile, new_block
 from sca_lab.support import simd
+from sca_lab.support.buffers import aligned_empty
 from sca_lab.support.jit import helper, inlined, kernel
 from sca_lab.support.threads import ordered_map, over_columns, split
 
@@ -103,21 +104,23 @@ class Moments(Accumulator):
         if lengths is not None:
             lengths = checked_labels(lengths, len(traces), traces.shape[1] + 1, "lengths")[:, 0]
 
-        def summed(part: range) -> State:
+        def add_to(sums: np.ndarray | None, part: range) -> np.ndarray:
             rows = slice(part.start, part.stop)
-            return {
-                "sums": self._sums(traces[rows], groups[rows], None if lengths is None else lengths[rows])
-            }
+            return self._add(sums, traces[rows], groups[rows], None if lengths is None else lengths[rows])
 
-        parts = split(range(len(traces)), max(_PART_SAMPLES // traces.shape[1], 1024))
-        for state in ordered_map(summed, parts):
-            if self._state:
-                self._absorb(state)
-            else:
-                self._state = state
+        parts = list(split(range(len(traces)), max(_PART_SAMPLES // traces.shape[1], 1024)))
+        if len(parts) == 1:
+            self._state = {"sums": add_to(self._state.get("sums"), parts[0])}
+            return
+        for sums in ordered_map(partial(add_to, None), parts):
+            self._merge_state({"sums": sums})
 
-    def _sums(self, traces: np.ndarray, groups: np.ndarray, lengths: np.ndarray | None) -> np.ndarray:
-        sums = np.zeros((self.n_groups, self.highest_power + 2, traces.shape[1]))
+    def _add(
+        self, sums: Any, traces: np.ndarray, groups: np.ndarray, lengths: np.ndarray | None
+    ) -> np.ndarray:
+        if sums is None:
+            sums = aligned_empty((self.n_groups, self.highest_power + 2, traces.shape[1]), np.float64)
+            sums.fill(0)
 
         def add(by_group: list[np.ndarray], columns: range) -> None:
             for state, rows in zip(sums, by_group, strict=True):

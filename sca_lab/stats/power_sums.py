@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from sca_lab.support import simd
-from sca_lab.support.jit import aligned_empty, inlined
+from sca_lab.support.buffers import aligned_empty
+from sca_lab.support.jit import inlined
 
 TILE_ROWS = 16  # summed in registers between visits to memory
 PANEL = 2048  # columns whose sums stay in the cache

@@ -16,7 +16,7 @@ from sca_lab.support.threads import split
 Origin = Literal["simulated", "measured", "imported"]
 
 TILE_SAMPLES = 1 << 18
-_BATCH_SAMPLES = 1 << 22
+_BATCH_SAMPLES = 1 << 23
 PROBE_PREFIX = "probe_"
 
 

@@ -12,6 +12,7 @@ import google_crc32c
 import numpy as np
 from numcodecs import blosc
 
+from sca_lab.support.buffers import aligned_empty
 from sca_lab.traces.batch import TILE_SAMPLES, Layout
 
 FORMAT = 1
@@ -78,7 +79,7 @@ class ChunkedArray(NamedTuple):
         return content, struct.pack("<I", google_crc32c.value(content))
 
     def decode(self, content: bytes) -> np.ndarray:
-        values = np.empty(self.chunk_shape, self.layout.dtype)
+        values = aligned_empty(self.chunk_shape, self.layout.dtype)
         blosc.decompress(content, values)
         return values
 

@@ -16,7 +16,7 @@ from sca_lab.simulation.cpu.microops import MODELS, OUTSIDE_WINDOW, Component, S
 from sca_lab.simulation.cpu.program import EXIT, Disassembly, Program, link
 from sca_lab.support import limits
 from sca_lab.support.errors import LabError
-from sca_lab.support.jit import aligned_empty
+from sca_lab.support.buffers import aligned_empty
 
 # A register or flag by name, or the address of a writable, aligned word.
 Location = str | int
@@ -106,7 +106,8 @@ class Emulator:
         probe_cells = self._probe_cells if probes else []
         wanted = [hooks.WINDOW_END, *outputs, *(cell for cells in probe_cells for cell in cells)]
         read_last = wanted, np.empty((len(wanted), len(traces)), np.uint32)
-        samples = np.asarray(recording.samples, np.intp)
+        samples = recording.samples
+        samples = np.arange(samples.start, samples.stop) if isinstance(samples, range) else samples
         stops_early = len(samples) and not (outputs or probes or whole_window)
         horizon = int(samples[-1]) + 1 if stops_early else -(1 << 62)
 
@@ -149,8 +150,10 @@ class Emulator:
         rows = np.full(samples[-1] - samples[0] + 1 if len(samples) else 0, -1, np.int32)
         rows[samples - core["first_sample"]] = np.arange(len(samples))
         columns = len(samples) * core["channels"]
-        recorder = rows, aligned_empty((columns, core["lanes"]), np.int16), np.zeros(len(samples), np.int64)
-        leakage = np.empty((inputs[1].shape[1], columns), np.int16)
+        # An odd number of rows keeps the vectors out of each other's cache sets.
+        by_vector = aligned_empty((core["lanes"] // lanes.STEP, columns | 1, lanes.STEP), np.int16)
+        recorder = rows, by_vector, np.zeros(len(samples), np.int64)
+        leakage = aligned_empty((inputs[1].shape[1], columns), np.int16)
         while True:
             program = self._program
             state = aligned_empty((1,), lanes.CORE)

@@ -11,6 +11,7 @@ import numpy as np
 
 from sca_lab.simulation.cpu import memory
 from sca_lab.simulation.cpu.lanes import (
+    STEP,
     Machine,
     assign,
     calculate,
@@ -26,6 +27,7 @@ from sca_lab.support import simd
 from sca_lab.support.jit import helper, inlined, kernel
 
 _HALTED = 0x7FFFFFFF
+_PREFETCH_SAMPLES = 128
 # (micro-operations as rows of op, out, a, b, detail; sorted instruction addresses; the first
 # micro-operation of each; memory regions)
 Tables = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
@@ -147,13 +149,15 @@ def _interpret(machine: Machine, tables: Tables, recorder: Recorder, counter: in
 def _transpose(leakage: np.ndarray, traces: np.ndarray, first: int, count: int) -> None:
     width = traces.shape[1]
     tiled_lanes, tiled_rows = count - count % 16, width - width % 8
-    for block in range(0, tiled_rows, 64):
-        for lane in range(0, tiled_lanes, 16):
-            for row in range(block, min(block + 64, tiled_rows), 8):
-                simd.transpose_tile(leakage, (row, lane), traces, (first + lane, row))
+    for lane in range(0, tiled_lanes, 16):
+        vector = leakage[lane // STEP]
+        for row in range(0, tiled_rows, 8):
+            for ahead in range(4):  # a quarter of the 16 traces each time, as 4 tiles make a cache line
+                simd.prefetch(traces, (first + lane + (row >> 1 & 12) + ahead, row + _PREFETCH_SAMPLES))
+            simd.transpose_tile(vector, (row, lane % STEP), traces, (first + lane, row))
     for lane in range(count):
         for row in range(tiled_rows if lane < tiled_lanes else 0, width):
-            traces[first + lane, row] = leakage[row, lane]
+            traces[first + lane, row] = leakage[lane // STEP, row, lane % STEP]
 
 
 @kernel

@@ -13,7 +13,7 @@ from sca_lab.simulation.cpu.microops import Component, Op
 from sca_lab.support import simd
 from sca_lab.support.jit import helper, inlined
 
-MAX_LANES = 256
+MAX_LANES = 512
 STEP = 32  # lanes in one vector; a group has a multiple of this
 CHANNELS = len(Component)
 _FIRST_FREE_SLOT = 2  # slots 0 and 1 spread a shared value over one vector

@@ -16,7 +16,8 @@ from sca_lab.support.jit import helper, inlined
 
 _TERMS_IN_A_BYTE = 31  # each adds at most 8
 
-# (row of each sample from `first_sample` on, or -1; leakage as rows × lanes; address of each row)
+# (row of each sample from `first_sample` on, or -1; leakage; address of each row). The leakage is
+# shaped vectors of lanes × rows × STEP, so that writing it and transposing it both run in sequence.
 Recorder = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -89,7 +90,9 @@ def _retire_by_lane(machine: Machine, recorder: Recorder, address: int) -> int:
             row = _row_of(core, recorder, sample)
             for channel in range(core.channels):
                 if row >= 0:
-                    leakage[row * core.channels + channel, lane] = core.settled[channel, lane]
+                    leakage[lane // STEP, row * core.channels + channel, lane % STEP] = core.settled[
+                        channel, lane
+                    ]
                 core.settled[channel, lane] = 0
             if lane == 0 and row >= 0:
                 addresses[row] = address
@@ -114,9 +117,15 @@ def retire(machine: Machine, recorder: Recorder, address: int) -> int:
             at = row * core.channels + channel
             for lane in range(0, core.lanes, STEP):
                 if core.terms[channel]:
-                    simd.store(leakage, (at, lane), simd.convert(_take_counts(core, channel, lane), np.int16))
+                    simd.store(
+                        leakage,
+                        (lane // STEP, at, 0),
+                        simd.convert(_take_counts(core, channel, lane), np.int16),
+                    )
                 else:
-                    simd.store(leakage, (at, lane), simd.splat(core.shared_count[channel], np.int16, STEP))
+                    simd.store(
+                        leakage, (lane // STEP, at, 0), simd.splat(core.shared_count[channel], np.int16, STEP)
+                    )
             core.shared_count[channel] = core.terms[channel] = 0
     cells[SAMPLE] = sample + 1
     return sample % OUTSIDE_WINDOW

@@ -17,7 +17,7 @@ from sca_lab.simulation.cpu.lanes import (
 from sca_lab.simulation.cpu.microops import RANDOM_WORDS_READ, TRACE_HIGH, TRACE_LOW
 from sca_lab.support import simd
 from sca_lab.support.jit import helper, inlined
-from sca_lab.support.philox import philox
+from sca_lab.support.philox import random_word
 
 # Columns of the table of regions.
 START, END, FIRST_CELL, WRITABLE = range(4)
@@ -51,8 +51,7 @@ def _next_random_word(machine: Machine) -> int:
         low = simd.convert(simd.load(slots, (~cells[TRACE_LOW], lane), _RANDOM_LANES), np.uint64)
         high = simd.convert(simd.load(slots, (~cells[TRACE_HIGH], lane), _RANDOM_LANES), np.uint64)
         positions = simd.convert(simd.load(slots, (position, lane & mask), _RANDOM_LANES), np.uint64)
-        bits, _ = philox(core.random_key, positions, (high << 32) | low)
-        simd.store(slots, (out, lane), simd.convert(bits, np.uint32))
+        simd.store(slots, (out, lane), random_word(core.random_key, positions, (high << 32) | low))
     increment(machine, np.int64(RANDOM_WORDS_READ))
     return ~out
 

@@ -1,0 +1,131 @@
+"""The loops behind `ClassSums`. Traces are sorted by class, so that each class is summed in registers.
+
+The general loop streams the traces once for each variable. For several variables of 8- or 16-bit
+samples, they are instead packed once into narrow strips, each of which stays in the cache for all
+variables. There, two neighbouring columns share a 32-bit lane: the lane is summed whole and its upper
+column alone, and the lower column is their difference.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from sca_lab.stats.power_sums import TILE_ROWS, add_tile
+from sca_lab.support import simd
+from sca_lab.support.jit import inlined, kernel
+
+STRIP = 32  # columns
+PACKED_ROWS = 4096  # a strip of these fits the second-level cache
+BIAS = 1 << 15  # makes signed samples unsigned
+_PAIRS = STRIP // 2
+_PACK_TILE = 8  # rows
+
+
+@kernel
+def sort_by_class(labels: Any, rows: Any, order: Any, ends: Any) -> None:
+    """Counting sort of one block, for each variable: class c is `order[v, ends[v, c - 1]:ends[v, c]]`."""
+    ends[:] = 0
+    for row in rows:
+        for variable in range(len(order)):
+            ends[variable, labels[np.uint64(row), variable]] += 1
+    for variable in range(len(order)):
+        start = 0
+        for label in range(ends.shape[1]):
+            ends[variable, label], start = start, start + ends[variable, label]
+    for position, row in enumerate(rows):
+        for variable in range(len(order)):
+            label = labels[np.uint64(row), variable]
+            order[variable, ends[variable, label]] = position
+            ends[variable, label] += 1
+
+
+@kernel
+def add_variable(traces: Any, rows: Any, ends: Any, start: int, width: int, sums: Any, block: Any) -> None:
+    """`rows` are in class order. `block` has the origin of each column from `start` on, and gathers the squares."""
+    first, zero = np.int64(0), simd.splat(0, np.float64, 16)
+    for label in range(len(ends)):
+        last = np.int64(ends[label])
+        for tile in range(first, last, TILE_ROWS):
+            stop = min(tile + TILE_ROWS, last)
+            add_tile(traces, rows[tile:stop], rows[stop:], start, width, block, np.int64(2), zero)
+        if last > first:
+            target = sums[label, start:]
+            for at in range(np.uint64(width)):
+                target[at] += block[2, at]
+                block[2, at] = 0.0
+        first = last
+
+
+@kernel
+def pack(traces: Any, rows: Any, start: int, width: int, bias: int, packed: Any) -> None:
+    whole = width - width % STRIP
+    for tile in range(0, len(rows), _PACK_TILE):
+        stop = min(tile + _PACK_TILE, len(rows))
+        for at in range(0, whole, STRIP):
+            for row in range(np.uint64(tile), np.uint64(stop)):
+                simd.prefetch(traces, (rows[row] + 2 * _PACK_TILE, start + at))
+                biased = simd.convert(simd.load(traces, (rows[row], start + at), STRIP), np.uint16) + bias
+                simd.store(packed, (at // STRIP, row, 0), biased)
+        for row in range(tile, stop):
+            for at in range(whole, width):
+                packed[whole // STRIP, row, at - whole] = traces[rows[row], start + at] + bias
+
+
+@inlined
+def _add_lanes(target: Any, at: int, both: Any, upper: Any) -> None:
+    simd.store(target, at, simd.load(target, at, _PAIRS) + both)
+    simd.store(target, at + _PAIRS, simd.load(target, at + _PAIRS, _PAIRS) + upper)
+
+
+@kernel
+def add_packed(packed: Any, orders: Any, ends: Any, totals: Any, squares: Any) -> None:
+    """`totals` is strips × variables × classes × STRIP, and `squares` is strips × (lower, upper column) × STRIP.
+
+    Both hold up to 65,536 traces. A square's two halves are summed in the same way as two columns.
+    """
+    zero = simd.splat(0, np.uint32, _PAIRS)
+    for number in range(len(packed)):
+        strip = packed[number, 0]  # indexed flat, so that the stride is a constant
+        lower_both = lower_top = upper_both = upper_top = zero
+        for row in range(orders.shape[1]):
+            simd.prefetch(strip, (row + 32) * STRIP)
+            pairs = simd.reinterpret(simd.load(strip, row * STRIP, STRIP), np.uint32)
+            lower, upper = (pairs & 0xFFFF) * (pairs & 0xFFFF), (pairs >> 16) * (pairs >> 16)
+            lower_both, lower_top = lower_both + lower, lower_top + (lower >> 16)
+            upper_both, upper_top = upper_both + upper, upper_top + (upper >> 16)
+        _add_lanes(squares[number, 0], np.int64(0), lower_both, lower_top)
+        _add_lanes(squares[number, 1], np.int64(0), upper_both, upper_top)
+        for variable in range(len(orders)):
+            order, target, first = orders[variable], totals[number, variable, 0], np.uint32(0)
+            for label in range(ends.shape[1]):
+                simd.prefetch(target, (label + 4) * STRIP)
+                simd.prefetch(target, (label + 4) * STRIP + _PAIRS)
+                both = upper = zero
+                for index in range(first, ends[variable, label]):
+                    pairs = simd.reinterpret(simd.load(strip, order[index] * STRIP, STRIP), np.uint32)
+                    both, upper = both + pairs, upper + (pairs >> 16)
+                _add_lanes(target, label * STRIP, both, upper)
+                first = ends[variable, label]
+
+
+def unpack_squares(squares: np.ndarray) -> np.ndarray:
+    """The exact sum of squares of each column."""
+    both, top = squares[..., :_PAIRS], squares[..., _PAIRS:]
+    return ((top.astype(np.int64) << 16) + (both - (top << 16))).swapaxes(1, 2).ravel()
+
+
+@kernel
+def unpack_totals(totals: Any, counts: Any, offsets: Any, start: int, sums: Any, row: Any) -> None:
+    """Add `totals` to `sums`, less each column's offset for every trace. `row` is scratch."""
+    for variable in range(len(sums)):
+        for label in range(sums.shape[1]):
+            for number in range(len(totals)):
+                simd.prefetch(totals, (number, variable, label + 4, 0))
+                simd.prefetch(totals, (number, variable, label + 4, _PAIRS))
+                upper = simd.load(totals, (number, variable, label, _PAIRS), _PAIRS)
+                lower = simd.load(totals, (number, variable, label, 0), _PAIRS) - (upper << 16)
+                pairs = simd.convert(lower, np.uint64) | (simd.convert(upper, np.uint64) << 32)
+                simd.store(row, number * STRIP, simd.reinterpret(pairs, np.uint32))
+            target, count = sums[variable, label, start:], counts[variable, label]
+            for at in range(np.uint64(len(offsets))):
+                target[at] += row[at] - count * offsets[at]
