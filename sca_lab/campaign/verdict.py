@@ -122,6 +122,8 @@ def _gaps(results: Results) -> Iterator[str]:
         yield "Both groups had random inputs, so no leakage could show; use the plan 'fixed-vs-random'."
     if untested := max(test["untested_samples"] for test in tvla["orders"].values()):
         yield f"{untested:,} samples could not be tested, as they hold infinite or NaN values or too few traces reach them."
+    if tvla["constant_samples"] == tvla["samples"][1] - tvla["samples"][0]:
+        yield "Every sample is constant, so the traces hold no signal at all; check the probe and the window."
     if tvla["clipped_traces"]:
         yield f"{tvla['clipped_traces']:,} traces were clipped, which can hide leakage; raise scope.full_scale."
     if claimed >= 2:

@@ -70,7 +70,7 @@ class Lda(Accumulator):
         """`class_of` maps each label to a coarser class, to profile a slice of the variable."""
         sums, products = self._get("sums"), self._get("products")
         if class_of is not None:
-            sums = (np.arange(np.max(class_of) + 1)[:, None] == class_of) @ sums
+            sums = (np.arange(int(np.max(class_of)) + 1)[:, None] == class_of) @ sums
         counts, total = sums[:, -1], products[-1, -1]
         if not counts.all():
             raise InputError(f"Class {counts.argmin()} never occurs among the {total:,.0f} profiling traces.")

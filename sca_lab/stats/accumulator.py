@@ -34,7 +34,9 @@ class Accumulator(ABC):
         """Add the traces that another accumulator has seen, leaving that one as it is."""
         mine, theirs = self.state(), other.state()
         compared = (name for name in mine.keys() & theirs.keys() if not name.endswith("counts"))
-        if type(other) is not type(self) or any(mine[name].shape != theirs[name].shape for name in compared):
+        if other._settings() != self._settings() or any(
+            mine[name].shape != theirs[name].shape for name in compared
+        ):
             raise InputError(
                 "Only accumulators of one kind, with the same settings and sample count, can be merged."
             )
@@ -42,6 +44,9 @@ class Accumulator(ABC):
             {name: values.copy() for name, values in theirs.items()} if other is self else theirs
         )
         return self
+
+    def _settings(self) -> list[Any]:
+        return [type(self), *(value for value in vars(self).values() if isinstance(value, int))]
 
     def _merge_state(self, other: State) -> None:
         if not self.state():

@@ -152,8 +152,12 @@ class Moments(Accumulator):
 
     def mean_rounding(self) -> NDArray[np.float64]:
         """What `mean` could not hold. It matters only under an offset of many million deviations."""
-        return self.central(1)
+        return self._about_origin(1)
 
     def central(self, power: int) -> NDArray[np.float64]:
-        """The mean of (sample − mean)^power; zero where there are no traces."""
+        """The mean of (sample − mean)^power, from power 2; zero where there are no traces."""
+        lower = self._about_origin(power - 1) * (power if power > 2 else 1)
+        return self._about_origin(power) - self.mean_rounding() * lower
+
+    def _about_origin(self, power: int) -> NDArray[np.float64]:
         return self._get("sums")[:, 1 + power] / np.maximum(self.counts(), 1)

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -46,7 +47,7 @@ def run_compiler(arguments: list[str], folder: Path) -> subprocess.CompletedProc
 
 
 def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str) -> Build:
-    """Compile and link. zig's cache skips unchanged work; the ELF file is named by its own hash."""
+    """Compile and link; the ELF file is named by its own hash."""
     library = shipped("firmware")
     defines = {
         "SHARES": str(shares),
@@ -56,18 +57,14 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
     # No path of this machine may reach the binary, or its hash would differ from one lab to the next.
     folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
-    locations = [f"-ffile-prefix-map={path}={name}" for name, path in folders.items()]
-    linking = [
-        f"-Wl,-e,{manifest.entry}",
-        "-Wl,--no-gc-sections",
-        "-Wl,-T",
-        f"-Wl,{library / 'harness/emulated.ld'}",
-    ]
-    sources = [str(manifest.folder / source) for source in manifest.sources]
+    locations = ["-fdebug-compilation-dir=.", f"-ffile-prefix-map={folders[LIBRARY]}={LIBRARY}"]
+    linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-T", str(library / "harness/emulated.ld")]
+    sources = [os.path.join(os.curdir, source) for source in manifest.sources]  # noqa: PTH118 (keeps "./" before a "-")
 
     builds = cache_folder("firmware")
     builds.mkdir(parents=True, exist_ok=True)
-    with replacing(builds / "latest.elf") as output:
+    with tempfile.TemporaryDirectory() as scratch:
+        output = Path(scratch, "firmware.elf")
         arguments = [*flags, *locations, f"-I{library / 'gadgets'}", *linking, *sources, "-o", str(output)]
         result = run_compiler(arguments, manifest.folder)
         if result.returncode:

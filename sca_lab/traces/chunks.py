@@ -22,6 +22,9 @@ _CHECKSUM_ROWS = 256
 _LEVEL = 1
 _BLOCK_BYTES = 1 << 17  # fits the second-level cache, along with its shuffled copy
 
+# As zarr does. Blosc's own threads would order its blocks by chance, and change the checksums.
+blosc.use_threads = False
+
 
 class ChunkedArray(NamedTuple):
     """One array of a store. All have the same number of traces in a chunk."""

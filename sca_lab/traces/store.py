@@ -94,7 +94,7 @@ class Store(TraceSource):
             if (self.path / "checksums").exists():
                 raise self._damaged("zarr.json", "is altered") from None
             raise InputError(f"{self.path} is a zarr folder, but not one that sca-lab wrote.") from None
-        if metadata["attributes"][ATTRIBUTE].get("seal") != fingerprint(header):
+        if metadata != group_metadata(header):
             raise self._damaged("zarr.json", "is altered")
         if header["format"] > FORMAT:
             raise InputError(

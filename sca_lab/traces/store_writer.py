@@ -33,6 +33,7 @@ def write_store(source: TraceSource, path: str | Path) -> Store:
     header = _new_header(source)
     if not (path.exists() and any(path.iterdir() if path.is_dir() else [path])):
         require_free_disk(path, source.nbytes, "Free some space, choose another folder, or use fewer traces.")
+        source.read(range(1), range(1))  # a source that cannot be read leaves no empty store behind
         _create(path, header)
     if not (path / "zarr.json").exists():
         raise InputError(f"{path} already exists and is not a store. Choose another name.")

@@ -81,7 +81,7 @@ class _Assessor:
 
     def run(self) -> Assessment:
         counts = growth_counts(self.source.n_traces)
-        t_values, growth, clipped = self._univariate(counts)
+        t_values, growth, flaws = self._univariate(counts)
         sizes, peaks, timing = growth[:, :2], growth[:, 2:-1], growth[:, -1]
         summary = {
             "origin": self.source.origin,
@@ -96,7 +96,7 @@ class _Assessor:
                 self.settings.alpha, self.tests, self.settings.effect_size
             ),
             **self._sensitivity(sizes),
-            "clipped_traces": clipped,
+            **flaws,
             "orders": {
                 str(order): self._describe(t, self._decide(counts, sizes, peaks[:, order - 1]), sizes)
                 for order, t in t_values.items()
@@ -146,11 +146,11 @@ class _Assessor:
             "curve": envelope(t, self.samples.start),
         }
 
-    def _univariate(self, counts: list[int]) -> tuple[dict[int, np.ndarray], np.ndarray, int]:
-        """t by order; rows of (group sizes, peak of each order, |t| of the lengths) at each count; clipped traces."""
+    def _univariate(self, counts: list[int]) -> tuple[dict[int, np.ndarray], np.ndarray, dict[str, int]]:
+        """t by order; rows of (group sizes, peak of each order, |t| of the lengths) at each count; flaws."""
         highest = self.settings.orders[-1]
         fields = [*self.grouping.fields, *{"clipped"} & set(self.source.fields)]
-        curves, growths, clipped = [], [], 0
+        curves, growths, clipped, constant = [], [], 0, 0
         for columns in passes(self.samples, 16 * (2 * highest + 2)):
             scan = Scan(
                 self.label,
@@ -165,9 +165,14 @@ class _Assessor:
             )
             curves.append(self._tested(total["samples"]))
             growths.append(growth)
+            constant += int(np.count_nonzero(total["samples"].constant()))
             clipped = max(clipped, int(total["totals"]["clipped"]))
         t = np.concatenate(curves, axis=1)
-        return {order: t[order - 1] for order in self.settings.orders}, np.max(growths, axis=0), clipped
+        return (
+            {order: t[order - 1] for order in self.settings.orders},
+            np.max(growths, axis=0),
+            {"clipped_traces": clipped, "constant_samples": constant},
+        )
 
     def _feed(self, total: Bundle, batch: Batch) -> None:
         groups = self.grouping.of(batch)

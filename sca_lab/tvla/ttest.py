@@ -72,6 +72,11 @@ class TTest(Moments):
         """Where a sample was infinite or NaN, or a group has fewer than 2 traces; orders × samples."""
         return np.isnan(self.t_or_nan())
 
+    def constant(self) -> NDArray[np.bool_]:
+        """The samples that have one and the same value in all traces that reach them, or that none reaches."""
+        with np.errstate(invalid="ignore"):
+            return (self.central(2) == 0).all(axis=0) & (self.mean()[0] == self.mean()[1])
+
     def t_or_nan(self) -> Floats:
         with np.errstate(all="ignore"):
             return np.stack([self._t(order) for order in range(1, self.max_order + 1)])

@@ -15,8 +15,8 @@ from sca_lab.simulation.cpu.lifter import Instruction
 from sca_lab.simulation.cpu.microops import MODELS, OUTSIDE_WINDOW, Component, Status
 from sca_lab.simulation.cpu.program import EXIT, Disassembly, Program, link
 from sca_lab.support import limits
-from sca_lab.support.errors import LabError
 from sca_lab.support.buffers import aligned_empty
+from sca_lab.support.errors import LabError
 
 # A register or flag by name, or the address of a writable, aligned word.
 Location = str | int

@@ -56,6 +56,7 @@ class _Lifter(Arithmetic):
         self.next_address = decoded.address + decoded.size
         self.values: dict[int | str, Value] = {}
         self.sources: set[str] = set()
+        self.transfers: list[tuple[Cell, Cell]] = []  # address and data
 
     def lift(self) -> Instruction:
         if self.decoded.pcode is None:
@@ -81,6 +82,10 @@ class _Lifter(Arithmetic):
             self._drive(Component.OPERAND_B if position else Component.OPERAND_A, register)
             for position, register in enumerate(sources)
         ]
+        for at, data in self.transfers[:: -1 if self.decoded.transfers_backwards else 1]:
+            self.code += [self._drive(Component.ADDRESS_BUS, at), self._drive(Component.DATA_BUS, data)]
+        if self.decoded.forgets_shifter_carry and thumb.SHIFTER_CARRY in self.values:
+            self.values[thumb.CARRY] = self.values[thumb.SHIFTER_CARRY]
         destinations = self._commit()
         retire = MicroOp(Op.RETIRE, detail=address)
         if leaving:
@@ -138,6 +143,8 @@ class _Lifter(Arithmetic):
             self._store(self._read(op.inputs[1]).low, self._read(op.inputs[2]))
         elif name in _JUMPS:
             raise Unsupported
+        elif name == "COPY" and self.decoded.misreads_shift_by_32 and op.inputs[0].space.name == "const":
+            self._write(op.output, Value(4, 32))
         else:
             operands = [self._read(node) for node in op.inputs]
             self._write(op.output, self.evaluate(name, op.output.size, operands[0], operands[-1]))
@@ -146,7 +153,7 @@ class _Lifter(Arithmetic):
         if size == 8:
             return Value(8, self._load(address, 4).low, self._load(self.emit(Op.ADD, address, 4), 4).low)
         loaded = self.emit(Op.LOAD, address, detail=size)
-        self.code += [self._drive(Component.ADDRESS_BUS, address), self._drive(Component.DATA_BUS, loaded)]
+        self.transfers.append((address, loaded))
         return Value(size, loaded)
 
     def _store(self, address: Cell, value: Value) -> None:
@@ -157,9 +164,8 @@ class _Lifter(Arithmetic):
             MicroOp(Op.STORE, a=address, b=value.low, detail=value.size),
             MicroOp(Op.LEAK, a=value.low, detail=Component.RESULT),
             MicroOp(Op.LEAK, a=value.low, b=overwritten, detail=Component.MEMORY),
-            self._drive(Component.ADDRESS_BUS, address),
-            self._drive(Component.DATA_BUS, value.low),
         ]
+        self.transfers.append((address, value.low))
 
     def _read(self, node: Any) -> Value:
         if node.space.name == "const":
@@ -167,25 +173,40 @@ class _Lifter(Arithmetic):
             return Value(node.size, bits & 0xFFFFFFFF, bits >> 32)
         if node.space.name == "ram":
             return self._load(node.offset, node.size)
-        place = self._place(node)
+        place, first_byte = self._place(node)
+        if place in thumb.REGISTERS and place not in self.values:
+            self.sources.add(str(place))
+        whole = self._value(place)
+        if whole.size < node.size:
+            raise Unsupported
+        return (
+            whole
+            if whole.size == node.size
+            else self.evaluate("SUBPIECE", node.size, whole, Value(4, first_byte))
+        )
+
+    def _value(self, place: int | str) -> Value:
         if place in self.values:
-            value = self.values[place]
-            return value if node.size >= value.size else Value(node.size, self.narrow(value.low, node.size))
+            return self.values[place]
         if place == thumb.PROGRAM_COUNTER:
             return Value(4, thumb.program_counter_value(self.decoded.address))
-        if place in thumb.REGISTERS:
-            self.sources.add(str(place))
-        elif place not in thumb.FLAGS:
+        if place not in thumb.REGISTERS + thumb.FLAGS:
             raise Unsupported
-        return Value(node.size, place)
+        return Value(4 if place in thumb.REGISTERS else 1, place)
 
     def _write(self, node: Any, value: Value) -> None:
-        self.values[self._place(node)] = value
+        place, first_byte = self._place(node)
+        if place in thumb.REGISTERS and node.size < 4:
+            mask = ((1 << 8 * node.size) - 1) << 8 * first_byte
+            kept = self.emit(Op.AND, self._value(place).low, mask ^ 0xFFFFFFFF)
+            value = Value(4, self.emit(Op.OR, kept, self.emit(Op.SHIFT_LEFT, value.low, 8 * first_byte)))
+        self.values[place] = value
 
     @staticmethod
-    def _place(node: Any) -> int | str:
+    def _place(node: Any) -> tuple[int | str, int]:
+        """The temporary or register that holds a p-code operand, and the operand's first byte in it."""
         if node.space.name == "unique":
-            return int(node.offset)
-        if node.space.name != "register" or not node.getRegisterName():
+            return int(node.offset), 0
+        if node.space.name != "register" or not (name := node.getRegisterName()):
             raise Unsupported
-        return str(node.getRegisterName())
+        return str(name), node.offset % 4 if name in thumb.REGISTERS else 0

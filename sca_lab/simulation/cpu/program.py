@@ -20,8 +20,8 @@ from sca_lab.simulation.cpu.microops import (
 )
 from sca_lab.simulation.cpu.pruning import prune
 
-# The entry function returns here. Nothing is mapped so high, so it is also the last code in order.
-EXIT = 0xFFFFFF00
+# The entry function returns here: above all code, and below the addresses that mean an exception return.
+EXIT = 0x9FFFFF00
 
 
 class Disassembly:

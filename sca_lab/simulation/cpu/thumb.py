@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sca_lab.simulation.cpu.image import Image
 
+SHIFTER_CARRY, CARRY = "shift_carry", "CY"
 LANGUAGE = "ARM:LE:32:Cortex"
 STACK_POINTER, LINK_REGISTER, PROGRAM_COUNTER = "sp", "lr", "pc"
 REGISTERS = (*(f"r{number}" for number in range(13)), STACK_POINTER, LINK_REGISTER)
@@ -31,6 +32,29 @@ class Decoded(NamedTuple):
     size: int
     text: str
     pcode: list[Any] | None  # None where the bytes are not an instruction that can be emulated
+    encoding: int = 0  # the first halfword above the second
+
+    # Three places where pypcode's description differs from the ARMv7-M manual.
+
+    @property
+    def forgets_shifter_carry(self) -> bool:
+        """A 32-bit logical instruction that sets flags; several leave the carry as it was."""
+        shifted_register, immediate = self.encoding >> 25 == 0x75, self.encoding & 0xFA008000 == 0xF0000000
+        return (
+            (shifted_register or immediate)
+            and self.encoding >> 21 & 0xF <= 4
+            and bool(self.encoding >> 20 & 1)
+        )
+
+    @property
+    def misreads_shift_by_32(self) -> bool:
+        """`lsr.w #32`, which it takes for a shift by 0."""
+        return self.encoding & 0xFFEF70F0 == 0xEA4F0010
+
+    @property
+    def transfers_backwards(self) -> bool:
+        """It lists these from the highest address down. The processor always goes up, and the bus shows it."""
+        return self.text.startswith(("push", "stmdb", "ldmdb"))
 
 
 def code_address(pointer: int) -> int:
@@ -70,9 +94,8 @@ def _decode_one(context: Any, image: Image, address: int) -> Decoded:
         pcode = context.translate(raw[:size], address, max_instructions=1).ops[1:]
     except (pypcode.BadDataError, pypcode.UnimplError, pypcode.LowlevelError, IndexError):
         return unknown
-    return Decoded(
-        address, size, f"{listed.mnem} {listed.body.replace(', ', ',').replace(',', ', ')}".strip(), pcode
-    )
+    text = f"{listed.mnem} {listed.body.replace(', ', ',').replace(',', ', ')}".strip()
+    return Decoded(address, size, text, pcode, first << 16 | second if size == 4 else first)
 
 
 def decode(context: Any, image: Image, address: int) -> list[Decoded]:

@@ -158,7 +158,7 @@ class FileSource(ArraySource):
                 )
             return values.astype(np.uint8)
 
-        if len(array.shape) == 1 and array.shape[0] <= 64 or array.shape[0] == 1:  # one value for all traces
+        if (len(array.shape) == 1 and array.shape[0] <= 64) or array.shape[0] == 1:  # one value for all traces
             every = np.broadcast_to(as_bytes(slice(None)).ravel(), (count, int(np.prod(array.shape))))
             return LazyArray(every.shape, every.dtype, every.__getitem__)
         if len(array.shape) != 2:

@@ -46,7 +46,7 @@ def _hdf5(path: Path) -> dict[str, LazyArray]:
 
         if isinstance(item, h5py.Dataset) and item.shape and item.dtype.kind in "biuf":
             if not item.is_virtual and item.size and _is_partly_unwritten(item):
-                read = _refuse_unwritten(path, name)  # noqa: F811
+                read = _refuse_unwritten(path, name)
             arrays[name] = LazyArray(item.shape, item.dtype, read)
 
     h5py.File(path, "r").visititems(collect)

@@ -1,0 +1,87 @@
+"""Emulate, add noise, t-test: the same binary on one core, in our engine and in Rainbow."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+from scalib.metrics import Ttest
+
+from benchmarks.timing import Side, compare, one_thread
+from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
+from sca_lab.acquisition.scope import Request
+from sca_lab.acquisition.simulated import SimulatedDataset, SimulatedScope, SimulatedSettings
+from sca_lab.targets.firmware import Firmware, MaskKeys
+from sca_lab.targets.manifest import for_cipher
+from sca_lab.tvla import assess, groups
+from sca_lab.tvla.settings import TvlaSettings
+
+RETURN_ADDRESS = 0x30000000
+RAINBOW_TRACES = 8
+
+
+def dataset(cipher: str, shares: int, variant: str, traces: int) -> SimulatedDataset:
+    firmware = Firmware(for_cipher(cipher), shares, variant)
+    plan = InputPlan("fixed-vs-random", 1, "benchmark", bytes(firmware.cipher.block_bytes), DEFAULT_KEY)
+    return SimulatedScope(firmware, SimulatedSettings()).capture(Request(plan, traces, "cipher"))
+
+
+def with_rainbow(source: SimulatedDataset, buses: bool) -> None:
+    """Its random register reads one word for a whole trace, which spares it a hook."""
+    os.environ["UC_IGNORE_REG_BREAK"] = "1"
+    from rainbow import HammingDistance, TraceConfig
+    from rainbow.generics import rainbow_cortexm
+
+    bus = HammingDistance() if buses else None
+    cpu = rainbow_cortexm(
+        trace_config=TraceConfig(register=HammingDistance(), mem_address=bus, mem_value=bus)
+    )
+    image, rng, traces = source.firmware.image, np.random.default_rng(0), range(RAINBOW_TRACES)
+    for region in image.regions:
+        cpu[region.start] = region.content
+    cpu[RETURN_ADDRESS] = 0
+    cpu.setup()
+    inputs = source.request.plan.inputs(traces)
+    addresses, words = source.firmware.share_inputs(traces, inputs, MaskKeys(np.uint64(1), np.uint64(2)))
+    recorded = []
+    for row in words:
+        cpu.reset()
+        for address, word in zip(
+            [*addresses, image.random_address], [*row, rng.integers(1 << 32)], strict=True
+        ):
+            cpu.emu.mem_write(address, int(word).to_bytes(4, "little"))
+        cpu["lr"] = RETURN_ADDRESS | 1
+        cpu.start(image.entry, RETURN_ADDRESS)
+        recorded.append(
+            [
+                event.get("register", 0) + event.get("address", 0) + event.get("value", 0)
+                for event in cpu.trace
+            ]
+        )
+    noisy = np.array(recorded) + rng.standard_normal((len(recorded), len(recorded[0])))
+    test = Ttest(1)
+    test.fit_u((8 * noisy).astype(np.int16), inputs["group"].astype(np.uint16))
+    test.get_ttest()
+
+
+def run() -> Iterator[str]:
+    """A sample is one instruction, on both sides."""
+    cases = [
+        ("pyjamask-128", 2, "hardened", False),
+        ("pyjamask-128", 2, "hardened", True),
+        ("pyjamask-96", 4, "plain", True),
+    ]
+    for cipher, shares, variant, buses in cases:
+        source = dataset(cipher, shares, variant, 200_000)
+        ours = partial(assess, source, groups.choose(source), TvlaSettings(orders=[1]))
+        name = "Rainbow, registers and buses" if buses else "Rainbow, registers only"
+        peer = Side(name, partial(with_rainbow, source, buses), RAINBOW_TRACES * source.n_samples)
+        with one_thread():
+            line = compare(
+                f"{cipher}, {shares} shares, {variant}",
+                Side("ours", ours, source.n_traces * source.n_samples),
+                peer,
+                10_000,
+                3,
+            )
+        yield line

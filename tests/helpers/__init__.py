@@ -1,0 +1,1 @@
+"""Oracles and fixtures that share no code with what they check."""

@@ -1,0 +1,181 @@
+"""LDA, belief propagation, key rank, and the attacks built from them."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scalib import attacks, modeling
+
+from sca_lab import InputError, ciphers
+from sca_lab.ciphers.base import hamming_weight
+from sca_lab.sasca import Lda, correlation_attack, key_rank, profiled_attack, propagation
+from sca_lab.sasca.rank import word_ranks
+from sca_lab.traces.batch import ArraySource
+
+AES = ciphers.get("aes-128")
+KEY = np.arange(100, 116, dtype=np.uint8)
+
+
+def normalised(log_values):
+    values = np.exp(log_values - log_values.max())
+    return values / values.sum()
+
+
+def small_graph(rng, shares, values=4, traces=3):
+    """Two intermediates of one key word, with random tables and evidence."""
+    tables = rng.integers(0, values, (2, values, values), np.uint8)
+    evidence = rng.random((2, shares, 1, values, traces)) + 0.01
+    public = rng.integers(0, values, (1, traces), np.uint8)
+    scores = sum(
+        propagation.key_scores(propagation.recombine(np.log(of)), table, public)
+        for of, table in zip(evidence, tables, strict=True)
+    )
+    return tables, evidence[:, :, 0], public[0], normalised(scores[0])
+
+
+@pytest.mark.parametrize("shares", [1, 2, 3, 4])
+def test_propagation_matches_enumeration(shares, rng):
+    tables, evidence, public, posterior = small_graph(rng, shares)
+    expected = np.ones(4)
+    for key, signal, trace in itertools.product(range(4), range(2), range(3)):
+        sharings = [
+            s
+            for s in itertools.product(range(4), repeat=shares)
+            if np.bitwise_xor.reduce(s) == tables[signal, public[trace], key]
+        ]
+        expected[key] *= sum(np.prod(evidence[signal, range(shares), sharing, trace]) for sharing in sharings)
+    assert_allclose(posterior, expected / expected.sum(), rtol=1e-10)
+
+
+def test_propagation_matches_scalib(rng):
+    sbox, public, evidence = (
+        rng.permutation(16).astype(np.uint32),
+        rng.integers(0, 16, 5, np.uint32),
+        rng.random((4, 5, 16)),
+    )
+    variables = "".join(f"VAR MULTI {name}\n" for name in ("x", "y", "x0", "x1", "y0", "y1"))
+    properties = "".join(
+        f"PROPERTY {rule}\n" for rule in ("x = k ^ p", "y = s[x]", "x = x0 ^ x1", "y = y0 ^ y1")
+    )
+    graph = attacks.FactorGraph(
+        f"NC 16\nTABLE s\nVAR SINGLE k\nPUB MULTI p\n{variables}{properties}", {"s": sbox}
+    )
+    theirs = attacks.BPState(graph, 5, {"p": public})
+    for name, of_share in zip(("x0", "x1", "y0", "y1"), evidence, strict=True):
+        theirs.set_evidence(name, of_share)
+    theirs.bp_acyclic("k")
+    added = (np.arange(16)[:, None] ^ np.arange(16)).astype(np.uint8)
+    messages = [
+        propagation.recombine(np.log(pair.swapaxes(1, 2)[:, None])) for pair in (evidence[:2], evidence[2:])
+    ]
+    tables = added, sbox[added].astype(np.uint8)
+    ours = sum(
+        propagation.key_scores(m, table, public[None].astype(np.uint8))
+        for m, table in zip(messages, tables, strict=True)
+    )
+    assert_allclose(normalised(ours[0]), theirs.get_distribution("k"), rtol=1e-8)
+
+
+def test_contradicting_certainties_leave_finite_scores():
+    evidence = np.array([[0.0, -1e9], [-1e9, 0.0]]).reshape(1, 1, 2, 2)
+    table = np.array([[0, 1]], np.uint8)
+    assert np.isfinite(
+        propagation.key_scores(propagation.recombine(evidence), table, np.zeros((1, 2), np.uint8))
+    ).all()
+
+
+@pytest.mark.parametrize("dimensions", [1, 3])
+def test_lda_matches_scalib(dimensions, rng):
+    labels = rng.integers(0, 8, 20_000, np.uint16)
+    points = (
+        rng.normal(0, 30, (8, 5))[labels] + rng.normal(0, 20, (20_000, 5)) @ rng.random((5, 5)) + 9000
+    ).astype(np.int16)
+    first, second, theirs = Lda(8), Lda(8), modeling.LdaAcc(8, [list(range(5))])
+    first.update(points[:7000], labels[:7000])
+    second.update(points[7000:], labels[7000:])
+    theirs.fit_u(points, labels[:, None])
+    expected = modeling.Lda(theirs, dimensions).predict_proba(points[:200])[0]
+    assert_allclose(first.merge(second).fit(dimensions).probabilities(points[:200]), expected, atol=1e-3)
+
+
+def test_lda_on_noise_free_constant_and_repeated_points():
+    labels = np.arange(400) % 4
+    points = np.stack([labels, labels, np.full(400, 7), labels**2], axis=1)
+    lda = Lda(4)
+    lda.update(points, labels)
+    assert_allclose(lda.fit(2).probabilities(points[:4]), np.eye(4), atol=1e-9)
+
+
+def test_lda_names_a_class_that_never_occurs():
+    lda = Lda(3)
+    lda.update(np.arange(8.0)[:, None], [0, 2] * 4)
+    with pytest.raises(InputError, match="Class 1 never occurs"):
+        lda.fit(1)
+
+
+@pytest.mark.parametrize(("words", "values"), [(2, 256), (3, 127), (5, 16), (7, 8)])
+@pytest.mark.parametrize("advantage", [0, 1, 2.5])
+def test_rank_bounds_contain_the_enumerated_rank(words, values, advantage, rng):
+    for _ in range(4):
+        scores, key = rng.normal(size=(words, values)) * 50, rng.integers(0, values, words)
+        scores[range(words), key] += 50 * advantage
+        totals = sum(np.ix_(*scores))
+        exact = np.log2((totals >= totals[tuple(key)]).sum())
+        rank = key_rank(scores, key)
+        assert rank.lower - 1e-9 <= exact <= rank.upper + 1e-9
+        assert rank.upper - rank.lower <= 1.01
+
+
+def test_ties_never_count_as_rank_1():
+    assert key_rank(np.zeros((16, 256)), np.zeros(16, int)) == (0, 128, 128)
+    assert word_ranks(np.array([[1.0, 1.0, 0.0]]), np.array([0])).tolist() == [2]
+    with pytest.raises(InputError, match="finite"):
+        key_rank([[0, np.nan]], [0])
+
+
+def aes_traces(rng, count, key=None, noise=1.0, shares=1, leaks=True):
+    """The weight of each share of each S-box output, one to a sample."""
+    fields = {"plaintext": rng.integers(0, 256, (count, 16), np.uint8)}
+    fields["key"] = rng.integers(0, 256, (count, 16), np.uint8) if key is None else np.tile(key, (count, 1))
+    shared = rng.integers(0, 256, (count, shares, 16), np.uint8)
+    shared[:, 0] = AES.intermediates(fields["key"], fields["plaintext"])["sbox"] ^ np.bitwise_xor.reduce(
+        shared[:, 1:], axis=1
+    )
+    traces = hamming_weight(shared).reshape(count, -1) * leaks + rng.normal(0, noise, (count, 16 * shares))
+    return traces, fields | ({"probe_sbox": shared} if key is None and shares > 1 else {})
+
+
+@pytest.mark.parametrize(("noise", "shares", "at_most"), [(0.0, 1, 25), (1.0, 1, 100), (0.5, 2, 1000)])
+def test_profiled_attack_on_aes(noise, shares, at_most, rng):
+    profiling, attack = (
+        ArraySource(*aes_traces(rng, n, key, noise, shares)) for n, key in ((30_000, None), (2000, KEY))
+    )
+    result = profiled_attack(profiling, attack, AES)
+    assert 1 < result["traces_to_rank_1"] <= at_most
+    assert (result["log2_key_rank"], result["attacked_key_bits"], result["order"]) == (0, 128, shares)
+
+
+def test_profiled_attack_finds_nothing_in_noise_and_survives_infinities(rng):
+    traces, fields = aes_traces(rng, 300, KEY, leaks=False)
+    traces[::7] = np.inf
+    result = profiled_attack(
+        ArraySource(*aes_traces(rng, 8000, leaks=False)), ArraySource(traces, fields), AES
+    )
+    assert result["traces_to_rank_1"] is None
+    assert result["log2_key_rank"] > 110
+
+
+@pytest.mark.parametrize(
+    ("profiled", "key", "message"), [(300, KEY, "never occurs"), (8000, None, "key changes")]
+)
+def test_profiled_attack_refuses_unfit_data(profiled, key, message, rng):
+    with pytest.raises(InputError, match=message):
+        profiled_attack(ArraySource(*aes_traces(rng, profiled)), ArraySource(*aes_traces(rng, 50, key)), AES)
+
+
+def test_cpa_breaks_unmasked_but_not_masked_traces(rng):
+    broken = correlation_attack(ArraySource(*aes_traces(rng, 1000, KEY)), AES)
+    assert (broken["key"], broken["words_recovered"]) == (KEY.tobytes().hex(), 16)
+    masked = correlation_attack(ArraySource(*aes_traces(rng, 1000, KEY, shares=2)), AES)
+    assert (masked["words_recovered"], masked["traces_needed"]) == (0, None)

@@ -1,0 +1,115 @@
+"""The lane-parallel engine against Unicorn: final registers, flags and memory, and every step on the way."""
+
+import os
+
+import numpy as np
+import pytest
+from helpers import random_programs, unicorn_oracle
+from helpers.assembly import RAM, RAM_BYTES, assemble
+
+from sca_lab.simulation.cpu.emulator import Emulator, Recording
+from sca_lab.simulation.cpu.microops import Component
+from sca_lab.simulation.cpu.program import EXIT
+from sca_lab.support.philox import random_words
+from sca_lab.targets.firmware import Firmware, MaskKeys
+from sca_lab.targets.manifest import for_cipher
+
+PROGRAMS = int(os.environ.get("SCA_LAB_RANDOM_PROGRAMS", 100))
+KEY = np.uint64(77)
+COMPARED = (Component.REGISTER, Component.DATA_BUS, Component.MEMORY)
+EDGES = np.array([0, 1, 31, 32, 33, 255, 256, 0x8000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF], np.uint32)
+
+
+def disagreements(image, locations, values, lanes_to_check, stepping=True, oracle_image=None):
+    emulator, traces = Emulator(image), range(len(values))
+    memory = [at for region in image.regions if region.writable for at in range(region.start, region.end, 4)]
+    outputs = [*unicorn_oracle.REGISTERS, *unicorn_oracle.FLAG_BITS, *memory]
+    longest = emulator.run(traces, (locations, values), Recording(), random_key=KEY).lengths.max()
+    ours = emulator.run(
+        traces,
+        (locations, values),
+        Recording(range(longest), COMPARED, apart=True),
+        random_key=KEY,
+        outputs=outputs,
+    )
+    found = []
+    for lane in lanes_to_check:
+        stream = random_words(KEY, range(lane, lane + 1), 4096)[0]
+        theirs = unicorn_oracle.run(
+            oracle_image or image,
+            dict(zip(locations, values[lane], strict=True)),
+            outputs,
+            stream,
+            EXIT,
+            stepping,
+        )
+        # Unicorn passes over instructions whose condition fails, so only steps that change something are compared.
+        our_steps = [
+            tuple(step)
+            for step in ours.leakage[lane].reshape(-1, 3)[: ours.lengths[lane]].tolist()
+            if any(step)
+        ]
+        their_steps = [(s.address, (s.register_flips, s.data_flips, s.memory_flips)) for s in theirs.steps]
+        for mine, (address, step) in zip(
+            our_steps, [pair for pair in their_steps if any(pair[1])], strict=False
+        ):
+            if mine != step:
+                found.append(
+                    f"lane {lane}, {address:#x} {emulator.instruction(address).text}: {mine} != {step}"
+                )
+                break
+        if stepping and len(our_steps) != sum(any(step) for _, step in their_steps):
+            found.append(f"lane {lane}: another number of steps")
+        found += [
+            f"lane {lane}: {at}"
+            for at, value in zip(outputs, ours.outputs[lane], strict=True)
+            if value != theirs.values[at]
+        ]
+    return found
+
+
+def random_state(seed, count=40):
+    rng = np.random.default_rng(seed)
+    locations = [*(f"r{n}" for n in range(10)), *range(RAM, RAM + RAM_BYTES, 4)]
+    values = rng.integers(0, 1 << 32, (count, len(locations)), np.uint32)
+    values = np.where(rng.random(values.shape) < 0.25, rng.choice(EDGES, values.shape), values)
+    return ["r12", *locations], np.hstack([np.full((count, 1), RAM, np.uint32), values])
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS))
+def test_random_programs(seed):
+    stepping = seed % 2 == 0
+    image = assemble(random_programs.program(seed, conditional_access=not stepping))
+    assert disagreements(image, *random_state(seed), range(0, 40, 3), stepping) == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_random_programs_on_values_that_all_traces_share(seed):
+    locations, values = random_state(seed, 1)
+    constants = [
+        f"ldr {register}, ={value}" for register, value in zip(locations[:11], values[0], strict=False)
+    ]
+    image = assemble("\n".join([*constants, random_programs.program(1000 + seed)]))
+    assert disagreements(image, [], np.empty((2, 0), np.uint32), [1], stepping=False) == []
+
+
+def test_the_comparison_notices_one_wrong_instruction():
+    right, wrong = (assemble(f"adds r0, r1, r2\n{op} r3, r0, r4\nmov r3, r5") for op in ("eor", "orr"))
+    assert "eor" in disagreements(right, *random_state(0), [0], oracle_image=wrong)[0]
+
+
+@pytest.mark.parametrize("optimisation", ["O0", "Os", "O2"])
+@pytest.mark.parametrize("shares", [1, 2, 3, 4, 8])
+@pytest.mark.parametrize("variant", ["plain", "hardened"])
+@pytest.mark.parametrize("cipher", ["pyjamask-96", "pyjamask-128"])
+def test_firmware(cipher, variant, shares, optimisation, rng):
+    firmware = Firmware(for_cipher(cipher), shares, variant, optimisation)
+    inputs = {
+        "plaintext": rng.integers(0, 256, (3, firmware.cipher.block_bytes), np.uint8),
+        "key": rng.integers(0, 256, (3, 16), np.uint8),
+    }
+    masks = MaskKeys(np.uint64(1), KEY)
+    stepping = shares == 2 and optimisation != "O0"  # it takes Unicorn a second for 10,000 steps
+    assert disagreements(firmware.image, *firmware.share_inputs(range(3), inputs, masks), [2], stepping) == []
+    answers = firmware.run(range(3), inputs, masks, to_end=True).ciphertext
+    assert (answers == firmware.cipher.encrypt(inputs["key"], inputs["plaintext"])).all()
