@@ -1,6 +1,5 @@
 """Emulate, add noise, t-test: the same binary on one core, in our engine and in Rainbow."""
 
-import os
 from collections.abc import Iterator
 from functools import partial
 
@@ -28,18 +27,17 @@ def dataset(cipher: str, shares: int, variant: str, traces: int) -> SimulatedDat
 
 def with_rainbow(source: SimulatedDataset, buses: bool) -> None:
     """Its random register reads one word for a whole trace, which spares it a hook."""
-    os.environ["UC_IGNORE_REG_BREAK"] = "1"
     from rainbow import HammingDistance, TraceConfig
     from rainbow.generics import rainbow_cortexm
 
     bus = HammingDistance() if buses else None
-    cpu = rainbow_cortexm(
-        trace_config=TraceConfig(register=HammingDistance(), mem_address=bus, mem_value=bus)
-    )
+    # Unicorn cannot read the IT state, and warns each time that it is asked to.
+    tracing = TraceConfig(bus, bus, HammingDistance(), ignored_registers={"itstate"})
+    cpu = rainbow_cortexm(trace_config=tracing)
     image, rng, traces = source.firmware.image, np.random.default_rng(0), range(RAINBOW_TRACES)
     for region in image.regions:
         cpu[region.start] = region.content
-    cpu[RETURN_ADDRESS] = 0
+    cpu[RETURN_ADDRESS] = cpu[image.random_address] = 0  # maps their pages
     cpu.setup()
     inputs = source.request.plan.inputs(traces)
     addresses, words = source.firmware.share_inputs(traces, inputs, MaskKeys(np.uint64(1), np.uint64(2)))

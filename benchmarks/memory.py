@@ -23,4 +23,7 @@ def run() -> Iterator[str]:
             results = json.loads(Path(folder, "results.json").read_text())
         peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
         largest = results["tvla"]["orders"]["1"]["max_abs_t"]
-        yield f"hardened-2-shares, {traces:>3} traces: {seconds:4.0f} s, peak {peak:,.0f} MB; {results['verdict']}, order 1 |t| = {largest:.2f}"
+        yield (
+            f"hardened-2-shares, {traces:>3} traces: {seconds:4.0f} s, peak {peak:,.0f} MB; "
+            f"{results['verdict']}, order 1 |t| = {largest:.2f}"
+        )

@@ -1,8 +1,9 @@
-"""Writing a store and testing from it, against zarr's defaults and a zarr + SCALib loop. Files stay in the page cache."""
+"""Writing a store and testing from it, against zarr and SCALib. Files stay in the page cache."""
 
 import shutil
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,12 +37,12 @@ def write_with_zarr(batch: Batch, path: Path) -> None:
         group.create_array(name, data=values)
 
 
-def test_ours(path: Path) -> None:
+def our_ttest(path: Path) -> None:
     store = Store(path)
     assess(store, groups.choose(store), TvlaSettings(orders=[1]))
 
 
-def test_with_zarr(path: Path) -> None:
+def ttest_with_zarr(path: Path) -> None:
     """Four chunks at a time, so that zarr decodes on every core."""
     group, test = zarr.open_group(path, mode="r"), metrics.Ttest(1)
     traces, labels = group["traces"], group["group"][:].astype(np.uint16)
@@ -55,20 +56,22 @@ def size_of(path: Path) -> float:
     return sum(file.stat().st_size for file in path.rglob("*") if file.is_file()) / 1e6
 
 
+def measure(batch: Batch, ours: Path, theirs: Path) -> Iterator[str]:
+    samples, shape = batch.traces.size, "{:,} × {:,}".format(*batch.traces.shape)
+    peer = Side("zarr defaults", partial(write_with_zarr, batch, theirs), samples)
+    yield compare(
+        f"write, {shape}", Side("ours", partial(write_ours, batch, ours), samples), peer, 5, rounds=2
+    )
+    yield (
+        f"  on disk: {size_of(ours):,.0f} MB against {size_of(theirs):,.0f} MB, from "
+        f"{2 * samples / 1e6:,.0f} MB"
+    )
+    peer = Side("zarr + SCALib", partial(ttest_with_zarr, ours), samples)
+    yield compare(f"t-test from the store, {shape}", Side("ours", partial(our_ttest, ours), samples), peer, 2)
+
+
 def run() -> Iterator[str]:
     for cipher, shares, count in (("pyjamask-128", 2, 50_000), ("pyjamask-96", 1, 150_000)):
-        batch = dataset(cipher, shares, "hardened", count).read()
-        samples, shape = batch.traces.size, f"{count:,} × {batch.traces.shape[1]:,}"
         with tempfile.TemporaryDirectory() as folder:
-            ours, theirs = Path(folder, "ours.zarr"), Path(folder, "theirs.zarr")
-            writers = (
-                Side("ours", lambda: write_ours(batch, ours), samples),
-                Side("zarr defaults", lambda: write_with_zarr(batch, theirs), samples),
-            )
-            yield compare(f"write, {shape}", *writers, 5, rounds=2)
-            yield f"  on disk: {size_of(ours):,.0f} MB against {size_of(theirs):,.0f} MB, from {2 * samples / 1e6:,.0f} MB"
-            readers = (
-                Side("ours", lambda: test_ours(ours), samples),
-                Side("zarr + SCALib", lambda: test_with_zarr(ours), samples),
-            )
-            yield compare(f"t-test from the store, {shape}", *readers, 2)
+            batch = dataset(cipher, shares, "hardened", count).read()
+            yield from measure(batch, Path(folder, "ours.zarr"), Path(folder, "theirs.zarr"))

@@ -1,4 +1,5 @@
-"""The random streams at 100 million traces: a biased or correlated one fakes leakage, a repeating one confidence."""
+"""The random streams at 100 million traces: a biased or correlated one fakes leakage, a repeating one
+confidence."""
 
 from collections.abc import Iterator
 
@@ -39,6 +40,12 @@ def run() -> Iterator[str]:
     for part, (counted, masks) in zip(parts, ordered_map(count, parts), strict=True):
         ones, seen[part.start : part.stop] = ones + counted, masks
     z = np.abs(2 * ones - TRACES) / np.sqrt(TRACES)
-    yield f"bias and correlation, {z.size} tests of {TRACES:,} traces: largest |z| = {z.max():.2f}, limit {threshold(1e-3, z.size):.2f}"
+    yield (
+        f"bias and correlation, {z.size} tests of {TRACES:,} traces: largest |z| = {z.max():.2f}, "
+        f"limit {threshold(1e-3, z.size):.2f}"
+    )
     seen.sort()
-    yield f"traces whose first 64 mask bits repeat: {np.count_nonzero(seen[1:] == seen[:-1])}, expected {TRACES**2 / 2**65:.4f}"
+    yield (
+        f"traces whose first 64 mask bits repeat: {np.count_nonzero(seen[1:] == seen[:-1])}, "
+        f"expected {TRACES**2 / 2**65:.4f}"
+    )

@@ -106,12 +106,16 @@ def test_hex_stays_as_typed(typed):
 @pytest.mark.parametrize(
     "text",
     [
-        "Scope: {Model: VALUE, ADC-Bits: 8}\nDatasets: {Fixed_vs_Random: {Traces: 20K}}\nanalyses: {TVLA: yes}",
-        "\ufeff---\r\nscope:\r\n  model: value\r\n\r\n  adc_bits: '8'\r\ndatasets:\r\n  fixed-vs-random:\r\n    traces: 20,000\r\nanalyses:\r\n  tvla:\r\n---\r\n",
-        "scope: {<<: {model: value, adc_bits: 9}, adc_bits: 8}\ndatasets: {fixed-vs-random: {traces: 2e4}}\nanalyses: {tvla: {}}",
-        "scope: {model: value, adc_bits: 8}\ndatasets: {fixed-vs-random: {traces: 20_000}}\nanalyses: {tvla: {}}".encode(
-            "utf-16"
-        ),
+        "Scope: {Model: VALUE, ADC-Bits: 8}\nDatasets: {Fixed_vs_Random: {Traces: "
+        "20K}}\nanalyses: {TVLA: yes}",
+        "\ufeff---\r\nscope:\r\n  model: value\r\n\r\n  adc_bits: '8'\r\ndatasets:\r\n  "
+        "fixed-vs-random:\r\n    traces: 20,000\r\nanalyses:\r\n  tvla:\r\n---\r\n",
+        "scope: {<<: {model: value, adc_bits: 9}, adc_bits: 8}\ndatasets: {fixed-vs-random: "
+        "{traces: 2e4}}\nanalyses: {tvla: {}}",
+        (
+            "scope: {model: value, adc_bits: 8}\ndatasets: {fixed-vs-random: {traces: "
+            "20_000}}\nanalyses: {tvla: {}}"
+        ).encode("utf-16"),
     ],
 )
 def test_other_spellings_mean_the_same(text):

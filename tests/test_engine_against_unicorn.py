@@ -43,7 +43,8 @@ def disagreements(image, locations, values, lanes_to_check, stepping=True, oracl
             EXIT,
             stepping,
         )
-        # Unicorn passes over instructions whose condition fails, so only steps that change something are compared.
+        # Unicorn passes over instructions whose condition fails, so only steps that change something
+        # are compared.
         our_steps = [
             tuple(step)
             for step in ours.leakage[lane].reshape(-1, 3)[: ours.lengths[lane]].tolist()

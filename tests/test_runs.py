@@ -192,7 +192,8 @@ def test_ctrl_c_and_kill_lose_only_what_is_in_flight(stored, total, monkeypatch)
             process.send_signal(how)
             assert "Traceback" not in process.stderr.read()
         assert process.returncode == (130 if how == signal.SIGINT else -how)
-        assert seen <= (done := saved_traces(stored)) < total
+        done = saved_traces(stored)
+        assert seen <= done < total
 
     firsts, dataset = [], sca_lab.acquisition.simulated.SimulatedDataset
     record = dataset._record

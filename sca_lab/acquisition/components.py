@@ -59,7 +59,8 @@ def component_name(dataset: SimulatedDataset, address: int, component: Component
 
 
 class ComponentsApart(TraceSource):
-    """The same traces at a few samples, without noise, and with a column for each component of each sample."""
+    """The same traces at a few samples, without noise, and with a column for each component of each
+    sample."""
 
     def __init__(self, dataset: SimulatedDataset, samples: np.ndarray, traces: int) -> None:
         self._dataset, self._recording = dataset, Recording(samples, dataset.scope.components, apart=True)

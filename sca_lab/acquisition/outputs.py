@@ -19,7 +19,8 @@ def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int
             rows[wrong[0]].tobytes().hex() for rows in (fields["plaintext"], answers, expected)
         )
         raise InvalidData(
-            f"Trace {first_trace + wrong[0]} of {dataset} has the output {answer} for the plaintext {plaintext}, "
+            f"Trace {first_trace + wrong[0]} of {dataset} has the output {answer} for "
+            f"the plaintext {plaintext}, "
             f"but {cipher.name} gives {right}. {cure}"
         )
 

@@ -198,6 +198,8 @@ class SimulatedDataset(TraceSource):
         if np.any(unfit):
             row = int(np.argmax(unfit))
             raise InputError(
-                f"Trace {traces[row]} of {self.name} has {lengths[row]:,} samples, where {self.n_samples:,} were expected: "
-                f"the running time varies. Set scope.max_samples above the longest trace, such as {2 * max(lengths.max(), self.n_samples)}."
+                f"Trace {traces[row]} of {self.name} has {lengths[row]:,} samples, where "
+                f"{self.n_samples:,} were expected: "
+                "the running time varies. Set scope.max_samples above the longest trace, such as "
+                f"{2 * max(lengths.max(), self.n_samples)}."
             )

@@ -1,4 +1,5 @@
-"""The two checks without which a clean result means nothing: the set-up can see a leak, and sees none in noise."""
+"""The two checks without which a clean result means nothing: the set-up can see a leak, and sees none
+in noise."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -81,7 +81,8 @@ class RunFolder:
         for name, identity in identities.items():
             if changes := list(_differences(known.get(name, identity), identity)):
                 raise InputError(
-                    f"{self.path} holds the dataset '{name}' of a different campaign: {'; '.join(changes[:4])}. "
+                    f"{self.path} holds the dataset '{name}' of a different campaign: "
+                    f"{'; '.join(changes[:4])}. "
                     "Nothing was changed. Choose another folder with --out, or delete this one."
                 )
         return known
@@ -103,7 +104,8 @@ class RunFolder:
             yield
 
     def write_results(self, results: dict[str, Any]) -> dict[str, Any]:
-        """Results that differ from these move to `earlier/`, with their report. Returns the new ones as they read back."""
+        """Results that differ from these move to `earlier/`, with their report. Returns the new ones as
+        they read back."""
         results = json.loads(json.dumps({"format": RESULTS_FORMAT, **results}))
         if self.results.exists() and (old := self.results.read_text("utf-8", "replace")) != json_text(
             results

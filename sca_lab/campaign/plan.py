@@ -57,7 +57,10 @@ class Plan:
         self.shares = campaign.target.shares or (2 if self._acquires else 1)
         self.claimed_order = campaign.target.claimed_order or max(self.shares - 1, 1)
         if self.claimed_order > max(self.shares - 1, 1):
-            message = f"{self.shares} shares cannot hide order {self.claimed_order}. Claim less, or set target.shares."
+            message = (
+                f"{self.shares} shares cannot hide order {self.claimed_order}. Claim "
+                "less, or set target.shares."
+            )
             raise campaign.error(("target", "claimed_order"), message)
         self.cipher = self._cipher()
         self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
@@ -107,10 +110,10 @@ class Plan:
         names = set(self.datasets)
         profiled = {"profiling", "attack"} <= names
         return schema.Analyses(
-            tvla="fixed-vs-random" in names or not names & {"profiling", "attack"},  # type: ignore[arg-type]
-            snr="profiling" in names,  # type: ignore[arg-type]
-            sasca=profiled,  # type: ignore[arg-type]
-            cpa="attack" in names and not profiled,  # type: ignore[arg-type]
+            tvla="fixed-vs-random" in names or not names & {"profiling", "attack"},
+            snr="profiling" in names,
+            sasca=profiled,
+            cpa="attack" in names and not profiled,
         )
 
     @cached_property

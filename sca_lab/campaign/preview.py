@@ -10,7 +10,8 @@ from sca_lab.tvla.assessment import count_tests
 
 
 def check(campaign: str | Path, out: str | Path | None = None, overrides: Overrides = ()) -> dict[str, Any]:
-    """Validate the campaign, build its target and try it on a few inputs. Raises what `run` would raise at its start."""
+    """Validate the campaign, build its target and try it on a few inputs. Raises what `run` would raise
+    at its start."""
     loaded, folder = load(campaign, out, overrides)
     plan = Plan(loaded)
     require_disk(plan, folder)

@@ -56,7 +56,8 @@ def run(campaign: str | Path, out: str | Path | None = None, overrides: Override
 def acquire(
     campaign: str | Path, out: str | Path | None = None, overrides: Overrides = ()
 ) -> dict[str, Path | None]:
-    """Record the stored datasets. Returns each dataset's store; None for those that are read during analysis."""
+    """Record the stored datasets. Returns each dataset's store; None for those that are read during
+    analysis."""
     loaded, folder = load(campaign, out, overrides)
     plan = Plan(loaded)
     require_disk(plan, folder)
@@ -92,7 +93,10 @@ def bytes_to_acquire(plan: Plan, folder: RunFolder) -> int:
 
 def require_disk(plan: Plan, folder: RunFolder) -> None:
     folder.known_datasets(plan.identities)  # the disk is not the problem if the folder is another campaign's
-    cure = "Set 'store: false' on the largest dataset to analyse it as it streams, or choose another disk with --out."
+    cure = (
+        "Set 'store: false' on the largest dataset to analyse it as it streams, or "
+        "choose another disk with --out."
+    )
     require_free_disk(folder.path, bytes_to_acquire(plan, folder), cure)
 
 

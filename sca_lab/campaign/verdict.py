@@ -45,8 +45,10 @@ def decide(results: Results) -> Results:
         verdict, reason = (
             NONE_DETECTED,
             (
-                f"No leakage up to the claimed order {claimed} in {tvla['traces']:,} {tvla['origin']} traces. "
-                f"A difference of {tvla['effect_size']:g} standard deviations at any tested sample would have been "
+                f"No leakage up to the claimed order {claimed} in {tvla['traces']:,} "
+                f"{tvla['origin']} traces. "
+                f"A difference of {tvla['effect_size']:g} standard deviations at any "
+                "tested sample would have been "
                 "found with 95% probability or more, and both controls passed."
             ),
         )
@@ -62,7 +64,10 @@ def decide(results: Results) -> Results:
 
 
 def _exceeds(test: Results, threshold: float) -> str:
-    return f"|t| = {test['max_abs_t']:.1f} against a threshold of {threshold:.1f}, from {test['detected_at']:,} traces on"
+    return (
+        f"|t| = {test['max_abs_t']:.1f} against a threshold of {threshold:.1f}, from "
+        f"{test['detected_at']:,} traces on"
+    )
 
 
 def _successes(results: Results) -> Iterator[_Success]:
@@ -76,7 +81,8 @@ def _successes(results: Results) -> Iterator[_Success]:
                 line = f", in {where['function']} at {where['file']}:{where['line']}" if where else ""
                 yield _Success(
                     int(order),
-                    f"Order {order} leaks at sample {test['sample']}{line}: {_exceeds(test, tvla['threshold'])}.",
+                    f"Order {order} leaks at sample {test['sample']}{line}: "
+                    f"{_exceeds(test, tvla['threshold'])}.",
                 )
         if (timing := tvla["timing"]) and timing["leaks"]:
             yield _Success(
@@ -86,7 +92,8 @@ def _successes(results: Results) -> Iterator[_Success]:
             first, second = pairs["pair"]
             yield _Success(
                 2,
-                f"Samples {first} and {second} leak together, at order 2: {_exceeds(pairs, pairs['threshold'])}.",
+                f"Samples {first} and {second} leak together, at order 2: "
+                f"{_exceeds(pairs, pairs['threshold'])}.",
             )
     if (cpa := results["cpa"]) and cpa["words_recovered"]:
         found = f"{cpa['words_recovered']} of {len(cpa['guesses'])} key words"
@@ -121,15 +128,23 @@ def _gaps(results: Results) -> Iterator[str]:
     if not results["datasets"][tvla["dataset"]]["groups_differ"]:
         yield "Both groups had random inputs, so no leakage could show; use the plan 'fixed-vs-random'."
     if untested := max(test["untested_samples"] for test in tvla["orders"].values()):
-        yield f"{untested:,} samples could not be tested, as they hold infinite or NaN values or too few traces reach them."
+        yield (
+            f"{untested:,} samples could not be tested, as they hold infinite or NaN values "
+            "or too few traces reach them."
+        )
     if tvla["constant_samples"] == tvla["samples"][1] - tvla["samples"][0]:
         yield "Every sample is constant, so the traces hold no signal at all; check the probe and the window."
     if tvla["clipped_traces"]:
-        yield f"{tvla['clipped_traces']:,} traces were clipped, which can hide leakage; raise scope.full_scale."
+        yield (
+            f"{tvla['clipped_traces']:,} traces were clipped, which can hide leakage; raise scope.full_scale."
+        )
     if claimed >= 2:
         yield from _pair_gaps(tvla)
     if claimed >= 3:
-        yield f"Order {claimed} needs a test over {claimed} samples at once, and pairs are the most that is tested; set target.claimed_order to 2."
+        yield (
+            f"Order {claimed} needs a test over {claimed} samples at once, and pairs are the most that is "
+            "tested; set target.claimed_order to 2."
+        )
     yield from _control_gaps(results)
 
 
@@ -148,11 +163,17 @@ def _too_few(test: Results, tvla: Results) -> str:
 
 def _pair_gaps(tvla: Results) -> Iterator[str]:
     if not (pairs := tvla["pairs"]):
-        yield "Software handles shares at different times, so order 2 needs the pair test; set analyses.tvla.pairs."
+        yield (
+            "Software handles shares at different times, so order 2 needs the pair "
+            "test; set analyses.tvla.pairs."
+        )
         return
     (first, stop), (tested_first, tested_stop) = pairs["samples"], tvla["samples"]
     if first > tested_first or stop < tested_stop:
-        yield f"The pair test covers only samples {first}:{stop} of {tested_first}:{tested_stop}; widen it, or narrow target.window."
+        yield (
+            f"The pair test covers only samples {first}:{stop} of {tested_first}:{tested_stop}; "
+            "widen it, or narrow target.window."
+        )
     if pairs["detectable_effect"] > tvla["effect_size"]:
         yield f"The pair test's {pairs['traces']:,} traces {_too_few(pairs, tvla)}"
     if pairs["untested_pairs"]:
@@ -162,9 +183,15 @@ def _pair_gaps(tvla: Results) -> Iterator[str]:
 def _control_gaps(results: Results) -> Iterator[str]:
     positive, negative = results["controls"]["positive"], results["controls"]["negative"]
     if not positive:
-        yield "No positive control shows that this set-up can see a leak; name a dataset that must leak in controls.positive."
+        yield (
+            "No positive control shows that this set-up can see a leak; name a dataset that "
+            "must leak in controls.positive."
+        )
     elif not positive["passed"]:
-        yield f"The positive control ({positive['what']}) did not leak in {positive['traces']:,} traces, so this set-up may be blind."
+        yield (
+            f"The positive control ({positive['what']}) did not leak in {positive['traces']:,} "
+            "traces, so this set-up may be blind."
+        )
     if not negative:
         yield "The negative control was switched off."
     yield from _failed_negative_control(results)
@@ -172,7 +199,10 @@ def _control_gaps(results: Results) -> Iterator[str]:
 
 def _failed_negative_control(results: Results) -> Iterator[str]:
     if (negative := (results["controls"] or {}).get("negative")) and not negative["passed"]:
-        yield f"The negative control ({negative['what']}) showed a difference where there is none, so the threshold cannot be trusted."
+        yield (
+            f"The negative control ({negative['what']}) showed a difference where there is none, "
+            "so the threshold cannot be trusted."
+        )
 
 
 def _cleared(results: Results) -> Iterator[str]:
@@ -183,7 +213,10 @@ def _cleared(results: Results) -> Iterator[str]:
 
     def extent(test: Results) -> str:
         first, stop = test["samples"]
-        return f"samples {first}:{stop}{within}, {test['traces']:,} traces, effects from {test['detectable_effect']:.3g} standard deviations."
+        return (
+            f"samples {first}:{stop}{within}, {test['traces']:,} traces, effects from "
+            f"{test['detectable_effect']:.3g} standard deviations."
+        )
 
     for order, test in tvla["orders"].items():
         if not test["leaks"]:

@@ -124,4 +124,5 @@ def slices(values: Bytes, bits: int) -> Bytes:
     array([[10,  5,  0,  1]], dtype=uint8)
     """
     shifts = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
-    return ((values[..., None] >> shifts) & ((1 << bits) - 1)).reshape(*values.shape[:-1], -1)
+    pieces = (values[..., None] >> shifts) & ((1 << bits) - 1)
+    return np.asarray(pieces, np.uint8).reshape(*values.shape[:-1], -1)

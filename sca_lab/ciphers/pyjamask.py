@@ -139,7 +139,7 @@ class Pyjamask(Cipher):
     def attack_graph(self) -> AttackGraph:
         values = np.arange(1 << self.rows, dtype=np.uint32)
         inputs = values[:, None] ^ values
-        wires = _sbox_wires([inputs >> bit for bit in range(self.rows - 1, -1, -1)])
+        wires = _sbox_wires([np.right_shift(inputs, bit) for bit in range(self.rows - 1, -1, -1)])
         tables = {name: (wire & 1).astype(np.uint8) for name, wire in wires.items()}
         return AttackGraph(
             self.rows, 1, tables, self._columns, lambda fields: self._columns(fields["plaintext"])
@@ -147,7 +147,7 @@ class Pyjamask(Cipher):
 
     def cpa_models(self) -> dict[str, CpaModel]:
         tables = self.attack_graph().tables
-        weights = np.sum([tables[f"y{row}"] for row in range(self.rows)], axis=0, dtype=np.uint8)
+        weights = np.add.reduce([tables[f"y{row}"] for row in range(self.rows)], dtype=np.uint8)
         return {
             "first-round": CpaModel("plaintext", self._columns, weights, self._columns, self._from_columns)
         }

@@ -68,7 +68,10 @@ def verdict(results: Result) -> Iterator[str]:
 def preview(plan: Result) -> Iterator[str]:
     yield f"{plan['name']} is valid. It claims order {plan['claimed_order']}, and runs in {plan['folder']}."
     if target := plan["target"]:
-        yield f"Target: {target['name']}, {target['shares']} shares, {target['variant'] or 'no variant'}, on {target['platform']}; its outputs are right."
+        yield (
+            f"Target: {target['name']}, {target['shares']} shares, {target['variant'] or 'no variant'}, "
+            f"on {target['platform']}; its outputs are right."
+        )
     rows = [
         (
             name,
@@ -81,13 +84,22 @@ def preview(plan: Result) -> Iterator[str]:
         for name, d in plan["datasets"].items()
     ]
     yield from _table([("dataset", "traces", "samples", "origin", "window", "stored"), *rows])
-    yield f"Analyses: {', '.join(plan['analyses']) or 'none'}. Disk still needed: at most {plan['disk_bytes'] / 1e6:,.0f} MB."
+    yield (
+        f"Analyses: {', '.join(plan['analyses']) or 'none'}. Disk still needed: at most "
+        f"{plan['disk_bytes'] / 1e6:,.0f} MB."
+    )
     if test := plan["tvla"]:
-        yield f"TVLA makes {test['tests']:,} tests; 95% power for an effect of {test['effect_size']:g} needs {test['traces_for_effect_size']:,} traces."
+        yield (
+            f"TVLA makes {test['tests']:,} tests; 95% power for an effect of {test['effect_size']:g} "
+            f"needs {test['traces_for_effect_size']:,} traces."
+        )
 
 
 def dataset(about: Result) -> Iterator[str]:
-    yield f"{about['name']}: {about['traces']:,} {about['origin']} traces × {about['samples']:,} samples, {about['dtype']}"
+    yield (
+        f"{about['name']}: {about['traces']:,} {about['origin']} traces × "
+        f"{about['samples']:,} samples, {about['dtype']}"
+    )
     if about.get("planned", 0) > about["traces"]:
         yield f"Unfinished: {about['planned']:,} are planned. Run the command that made it again to resume."
     provenance = about["provenance"]
@@ -106,9 +118,15 @@ def dataset(about: Result) -> Iterator[str]:
         else ["No fields."]
     )
     if "data" in about["fields"] and "plaintext" not in about["fields"]:
-        yield "The file does not say what 'data' holds. Name its parts on import, such as --field plaintext=0:16."
+        yield (
+            "The file does not say what 'data' holds. Name its parts on import, "
+            "such as --field plaintext=0:16."
+        )
     if target := provenance.get("target"):
-        yield f"Target: {target['name']}, {target['shares']} shares, {target['variant']}; binary {target['binary_sha256'][:16]}"
+        yield (
+            f"Target: {target['name']}, {target['shares']} shares, {target['variant']}; binary "
+            f"{target['binary_sha256'][:16]}"
+        )
     if "format" in about:
         yield f"Store format {about['format']}, {about['bytes_on_disk'] / 1e6:,.1f} MB on disk."
 
@@ -116,7 +134,10 @@ def dataset(about: Result) -> Iterator[str]:
 def verification(outcome: Result) -> Iterator[str]:
     yield from outcome["damage"]
     if outcome["intact"]:
-        yield f"{outcome['store']} is intact: {outcome['traces']:,} traces{'' if outcome['complete'] else ', unfinished'}."
+        yield (
+            f"{outcome['store']} is intact: {outcome['traces']:,} "
+            f"traces{'' if outcome['complete'] else ', unfinished'}."
+        )
 
 
 def tvla(test: Result) -> Iterator[str]:
@@ -132,13 +153,22 @@ def tvla(test: Result) -> Iterator[str]:
     ]
     yield from _table([("test", "max |t|", "sample", "leaks", "detected at"), *rows])
     if untested := max(result["untested_samples"] for result in test["orders"].values()):
-        yield f"{untested:,} samples could not be tested: they hold infinite or NaN values, or too few traces reach them."
+        yield (
+            f"{untested:,} samples could not be tested: they hold infinite or NaN values, "
+            "or too few traces reach them."
+        )
     if not all(result["leaks"] for *_, result in tests):
-        yield f"'no' is not a pass: it rules out only effects from {test['detectable_effect']:.3g} standard deviations, and no control ran."
+        yield (
+            f"'no' is not a pass: it rules out only effects from {test['detectable_effect']:.3g} "
+            "standard deviations, and no control ran."
+        )
 
 
 def snr(survey: Result) -> Iterator[str]:
-    yield f"SNR of the {survey['of']} by byte {survey['classes']}, from {survey['traces']:,} {survey['origin']} traces."
+    yield (
+        f"SNR of the {survey['of']} by byte {survey['classes']}, from "
+        f"{survey['traces']:,} {survey['origin']} traces."
+    )
     yield f"Noise alone gives about {survey['noise_floor']:.3g}."
     rows = [(s["name"], s["share"], f"{s['max']:.4g}", s["sample"]) for s in survey["signals"]]
     yield from _table([("signal", "share", "max SNR", "sample"), *rows])
@@ -147,11 +177,19 @@ def snr(survey: Result) -> Iterator[str]:
 def cpa(attack: Result) -> Iterator[str]:
     words = len(attack["guesses"])
     yield f"Best guess for {attacked_key(attack)}: {attack['key']}"
-    yield f"Model {attack['model']}, {attack['traces']:,} {attack['origin']} traces; chance gives |r| up to {attack['significant_r']:.3f}."
+    yield (
+        f"Model {attack['model']}, {attack['traces']:,} {attack['origin']} traces; chance gives |r| "
+        f"up to {attack['significant_r']:.3f}."
+    )
     if attack["words_correct"] is None:
-        yield f"The true key is not stored. {attack['words_recovered']} of {words} words stand out from chance."
+        yield (
+            f"The true key is not stored. {attack['words_recovered']} of {words} words stand out from chance."
+        )
     else:
-        yield f"{attack['words_correct']} of {words} words match the stored key. Traces needed for all: {count(attack['traces_needed'])}."
+        yield (
+            f"{attack['words_correct']} of {words} words match the stored key. Traces needed for "
+            f"all: {count(attack['traces_needed'])}."
+        )
     columns = zip(
         attack["guesses"], attack["peak_r"], attack["peak_sample"], attack["runner_up_r"], strict=True
     )

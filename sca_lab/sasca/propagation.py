@@ -22,7 +22,7 @@ FLOOR = 1e-12
 
 
 @cache
-def _hadamard(size: int) -> Floats:
+def _hadamard(size: int) -> np.ndarray:
     return np.ones((1, 1)) if size == 1 else np.kron([[1.0, 1.0], [1.0, -1.0]], _hadamard(size // 2))
 
 

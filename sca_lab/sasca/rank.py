@@ -22,7 +22,8 @@ class KeyRank(NamedTuple):
 
 
 def word_ranks(scores: np.ndarray, key: np.ndarray) -> np.ndarray:
-    """From 1, for scores shaped … × words × values where higher is better. A tie counts against the right value."""
+    """From 1, for scores shaped … × words × values where higher is better. A tie counts against the
+    right value."""
     right = scores[..., np.arange(len(key)), key, None]
     return (scores >= right - _TIE * np.abs(right)).sum(axis=-1)
 

@@ -41,7 +41,8 @@ class Signals:
 
 
 def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:
-    """The probes if there are any; else the cipher's intermediates if the key is known; else the public bytes."""
+    """The probes if there are any; else the cipher's intermediates if the key is known; else the public
+    bytes."""
     values: Callable[[Fields], Mapping[str, Bytes]]
     if probes := tuple(name for name in source.fields if name.startswith(PROBE_PREFIX)):
         kind, fields, values = (

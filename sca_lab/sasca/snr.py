@@ -16,7 +16,7 @@ from sca_lab.stats.summary import envelope, number
 from sca_lab.support.errors import InputError
 from sca_lab.support.jit import kernel
 from sca_lab.support.settings import Settings, Span
-from sca_lab.support.threads import ordered_map
+from sca_lab.support.threads import over_columns
 from sca_lab.traces.batch import Batch, TraceSource
 
 MAX_POINTS = 64
@@ -29,17 +29,21 @@ class SnrSettings(Settings):
 
 
 @kernel
-def _between_scatter(sums: Any, counts: Any, excess: Any, between: Any) -> None:
-    """Over the classes of one variable. `counts` has one column, or one for each sample."""
-    for label in range(len(sums)):
-        row, count = sums[label], counts[label, 0]
-        if counts.shape[1] > 1:
-            for at in range(len(between)):
-                between[at] += (row[at] - counts[label, at] * excess[at]) ** 2 / max(counts[label, at], 1.0)
-        elif count:
-            weight = 1 / count
-            for at in range(np.uint64(len(between))):
-                between[at] += (row[at] - count * excess[at]) ** 2 * weight
+def _add_between_scatter(sums: Any, counts: Any, excess: Any, start: int, stop: int, between: Any) -> None:
+    """Over the classes of each variable. `counts` has one column, or one for each sample."""
+    mean = excess[start:stop]
+    for variable in range(len(sums)):
+        total = between[variable, start:stop]
+        for label in range(sums.shape[1]):
+            row, count = sums[variable, label, start:], counts[variable, label, 0]
+            if counts.shape[2] > 1:
+                for at in range(len(total)):
+                    count = counts[variable, label, start + at]
+                    total[at] += (row[at] - count * mean[at]) ** 2 / max(count, 1.0)
+            elif count:
+                weight = 1 / count
+                for at in range(np.uint64(len(total))):
+                    total[at] += (row[at] - count * mean[at]) ** 2 * weight
 
 
 class Snr(ClassSums):
@@ -56,11 +60,13 @@ class Snr(ClassSums):
 
     def values(self) -> NDArray[np.float64]:
         """Shaped variables × samples."""
-        sums, counts, total, excess = self._get("sums"), self.counts(), self.scatter(), self._excess()
-        between = np.zeros((len(sums), len(total)))
-        list(
-            ordered_map(lambda v: _between_scatter(sums[v], counts[v], excess, between[v]), range(len(sums)))
-        )
+        sums, counts, excess = self._get("sums"), self.counts(), self._excess()
+        total, between = self.scatter(), np.zeros((len(sums), len(excess)))
+
+        def add(columns: range) -> None:
+            _add_between_scatter(sums, counts, excess, columns.start, columns.stop, between)
+
+        over_columns(add, range(len(excess)), 4 * counts[..., 0].size)
         with np.errstate(all="ignore"):
             within = total - between
             ratio = between / np.where(within > 1e-12 * total, within, 0)
@@ -113,9 +119,8 @@ def survey(
         best_samples = np.hstack([best_samples, np.broadcast_to(columns, values.shape)])
         best_values = np.hstack([best_values, values])
         keep = np.argsort(-best_values, axis=1, kind="stable")[:, :MAX_POINTS]
-        best_samples, best_values = (
-            np.take_along_axis(best, keep, 1) for best in (best_samples, best_values)
-        )
+        best_samples = np.take_along_axis(best_samples, keep, 1)
+        best_values = np.take_along_axis(best_values, keep, 1)
     assert seen is not None
     if seen.max() >= source.n_traces:
         raise InputError(
@@ -123,7 +128,7 @@ def survey(
         )
     floor = (seen - 1) / (source.n_traces - seen)
 
-    rows = []
+    rows: list[dict[str, Any]] = []
     for (signal, share), start, curve in zip(shares, share_starts, np.hstack(curves), strict=True):
         peaks = [
             {"max": number(best_values[at, 0]), "sample": int(best_samples[at, 0])}

@@ -41,7 +41,8 @@ def sort_by_class(labels: Any, rows: Any, order: Any, ends: Any) -> None:
 
 @kernel
 def add_variable(traces: Any, rows: Any, ends: Any, start: int, width: int, sums: Any, block: Any) -> None:
-    """`rows` are in class order. `block` has the origin of each column from `start` on, and gathers the squares."""
+    """`rows` are in class order. `block` has the origin of each column from `start` on, and gathers
+    the sums over all classes in row 1 and the squares in row 3."""
     first, zero = np.int64(0), simd.splat(0, np.float64, 16)
     for label in range(len(ends)):
         last = np.int64(ends[label])
@@ -52,6 +53,7 @@ def add_variable(traces: Any, rows: Any, ends: Any, start: int, width: int, sums
             target = sums[label, start:]
             for at in range(np.uint64(width)):
                 target[at] += block[2, at]
+                block[1, at] += block[2, at]
                 block[2, at] = 0.0
         first = last
 
@@ -79,7 +81,8 @@ def _add_lanes(target: Any, at: int, both: Any, upper: Any) -> None:
 
 @kernel
 def add_packed(packed: Any, orders: Any, ends: Any, totals: Any, squares: Any) -> None:
-    """`totals` is strips × variables × classes × STRIP, and `squares` is strips × (lower, upper column) × STRIP.
+    """`totals` is strips × variables × classes × STRIP, and `squares` is strips × (lower, upper column)
+    × STRIP.
 
     Both hold up to 65,536 traces. A square's two halves are summed in the same way as two columns.
     """
@@ -106,6 +109,12 @@ def add_packed(packed: Any, orders: Any, ends: Any, totals: Any, squares: Any) -
                     both, upper = both + pairs, upper + (pairs >> 16)
                 _add_lanes(target, label * STRIP, both, upper)
                 first = ends[variable, label]
+
+
+def unpack_lanes(totals: np.ndarray) -> np.ndarray:
+    """Each column's sum, from strips × STRIP."""
+    both, upper = totals[:, :_PAIRS], totals[:, _PAIRS:]
+    return np.stack([both - (upper << 16), upper], axis=2).ravel()
 
 
 def unpack_squares(squares: np.ndarray) -> np.ndarray:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 from sca_lab.stats import class_kernels as kernels
 from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
 from sca_lab.stats.power_sums import PANEL, new_block
-from sca_lab.support.buffers import aligned_empty
+from sca_lab.support.buffers import aligned_empty, aligned_zeros
 from sca_lab.support.errors import InputError
 from sca_lab.support.jit import frozen
 from sca_lab.support.threads import ordered_map, over_columns
 
 _ROUND_ROWS = 1 << 16  # the most whose 16-bit samples add up within 32 bits
 _PACKED_PANEL = 512
+_SMALL_STATE = 32 << 20
 
 
 class _Block(NamedTuple):
@@ -45,30 +46,45 @@ class ClassSums(Accumulator):
         """Add traces (traces × samples) with their classes (traces × variables) and any lengths."""
         traces = checked_traces(traces, len(self._state["origin"]) if self._state else None)
         labels = checked_labels(labels, len(traces), self.n_classes, "labels")
-        spans = list(full_spans(traces.shape, lengths))
-        if not len(traces):
-            return
+        if lengths is not None:
+            lengths = checked_labels(lengths, len(traces), traces.shape[1] + 1, "lengths")[:, 0]
+        if self._state and labels.shape[1] != len(self._state["sums"]):
+            raise InputError(f"These labels have {labels.shape[1]} variables, unlike the earlier ones.")
+        parts = _pieces(range(len(traces)), _ROUND_ROWS)
+        state_bytes = 8 * labels.shape[1] * self.n_classes * traces.shape[1]
+        # Threads share out the rows if each can afford sums of its own, and else the columns.
+        by_rows = len(parts) >= 4 and state_bytes <= _SMALL_STATE
+
+        def add(part: range) -> ClassSums:
+            rows, total = slice(part.start, part.stop), ClassSums(self.n_classes) if by_rows else self
+            total._add(traces[rows], labels[rows], None if lengths is None else lengths[rows])
+            return total
+
+        for total in (ordered_map if by_rows else map)(add, parts):
+            if by_rows:
+                self._merge_state(total.state())
+
+    def _add(self, traces: np.ndarray, labels: np.ndarray, lengths: np.ndarray | None) -> None:
         if not self._state:
             self._state = {
                 "origin": traces[0 if lengths is None else np.argmax(lengths)].astype(np.float64),
+                "total": np.zeros(traces.shape[1]),
                 "squares": np.zeros(traces.shape[1]),
                 "sums": np.zeros((labels.shape[1], self.n_classes, traces.shape[1])),
                 "counts": np.zeros((labels.shape[1], self.n_classes, 1)),
             }
-        if labels.shape[1] != len(self._state["sums"]):
-            raise InputError(f"These labels have {labels.shape[1]} variables, unlike the earlier ones.")
-        labels = frozen(labels.astype(np.uint16, copy=False))
-        packs = labels.shape[1] > 1 and traces.dtype.kind in "iu" and traces.itemsize <= 2
-        for rows, columns in spans:
-            for part in _pieces(rows, _ROUND_ROWS):
-                pieces = _pieces(part, kernels.PACKED_ROWS if packs else _ROUND_ROWS)
-                blocks = list(ordered_map(partial(self._sorted, labels), pieces))
-                counts = np.diff(
-                    np.sum([block.ends for block in blocks], axis=0, dtype=np.float64), prepend=0
-                )
-                self._count(counts[..., None], columns)
-                add = partial(self._add_packed, counts) if packs else self._add_each
-                over_columns(partial(add, traces, blocks), columns, len(part) * labels.shape[1])
+        origin, labels = self._state["origin"], frozen(labels.astype(np.uint16, copy=False))
+        narrow = traces.dtype.kind in "iu" and traces.itemsize <= 2
+        if narrow and not np.array_equal(origin, origin.clip(-(1 << 15), 1 << 16).round()):
+            traces, narrow = frozen(traces.astype(np.float64)), False  # earlier traces were of another type
+        packs = narrow and labels.shape[1] > 1
+        for rows, columns in full_spans(traces.shape, lengths):
+            pieces = _pieces(rows, kernels.PACKED_ROWS if packs else _ROUND_ROWS)
+            blocks = list(ordered_map(partial(self._sorted, labels), pieces))
+            counts = np.diff(np.sum([block.ends for block in blocks], axis=0, dtype=np.float64), prepend=0)
+            self._count(counts[..., None], columns)
+            add = partial(self._add_packed, counts) if packs else self._add_each
+            over_columns(partial(add, traces, blocks), columns, len(rows) * labels.shape[1])
 
     def _sorted(self, labels: np.ndarray, rows: np.ndarray) -> _Block:
         variables = labels.shape[1]
@@ -97,8 +113,9 @@ class ClassSums(Accumulator):
             span, width = slice(panel.start, panel.stop), len(panel)
             powers[0, :width] = self._state["origin"][span]
             for order, ends, sums in zip(block.order, block.ends, self._state["sums"], strict=True):
-                powers[2:, :width] = 0
+                powers[1:, :width] = 0
                 kernels.add_variable(traces, block.rows[order], ends, panel.start, width, sums, powers)
+            self._state["total"][span] += powers[1, :width]
             self._state["squares"][span] += powers[3, :width]
 
     def _add_packed(
@@ -108,19 +125,18 @@ class ClassSums(Accumulator):
         for panel in _pieces(columns, _PACKED_PANEL if len(counts) <= 32 else _PACKED_PANEL // 4):
             span, width, strips = slice(panel.start, panel.stop), len(panel), -(-len(panel) // kernels.STRIP)
             packed = aligned_empty((strips, kernels.PACKED_ROWS + 1, kernels.STRIP), np.uint16)
-            totals = aligned_empty((strips, *counts.shape, kernels.STRIP), np.uint32)
-            totals.fill(0)
+            totals = aligned_zeros((strips, *counts.shape, kernels.STRIP), np.uint32)
             squares = np.zeros((strips, 2, kernels.STRIP), np.uint32)
             for block in blocks:
                 kernels.pack(traces, block.rows, panel.start, width, bias, packed)
                 kernels.add_packed(packed, block.order, block.ends, totals, squares)
             # Everything was summed about -bias. Moving it to the origin is exact, as all is below 2⁵³.
             offsets, sums = self._state["origin"][span] + bias, self._state["sums"]
-            before = sums[0, :, span].sum(axis=0)
             kernels.unpack_totals(
                 totals, counts, offsets, panel.start, sums, np.empty(_PACKED_PANEL, np.uint32)
             )
-            moved = sums[0, :, span].sum(axis=0) - before
+            moved = kernels.unpack_lanes(totals[:, 0].sum(axis=1, dtype=np.uint32))[:width] - count * offsets
+            self._state["total"][span] += moved
             self._state["squares"][span] += kernels.unpack_squares(squares)[:width] - offsets * (
                 2 * moved + count * offsets
             )
@@ -129,9 +145,8 @@ class ClassSums(Accumulator):
         mine, counts = self._state, other["counts"]
         with np.errstate(invalid="ignore"):
             shift = other["origin"] - mine["origin"]
-            mine["squares"] += other["squares"] + shift * (
-                2 * other["sums"][0].sum(0) + shift * counts[0].sum(0)
-            )
+            mine["squares"] += other["squares"] + shift * (2 * other["total"] + shift * counts[0].sum(0))
+            mine["total"] += other["total"] + shift * counts[0].sum(0)
             for variable, sums in enumerate(mine["sums"]):
                 sums += other["sums"][variable] + counts[variable] * shift
         mine["counts"] = mine["counts"] + counts
@@ -140,19 +155,11 @@ class ClassSums(Accumulator):
         """Shaped variables × classes × (1 or samples)."""
         return self._get("counts")
 
-    def mean(self) -> NDArray[np.float64]:
-        with np.errstate(invalid="ignore"):
-            return self._get("origin") + self._excess()
-
     def _excess(self) -> NDArray[np.float64]:
-        return self._get("sums")[0].sum(axis=0) / np.maximum(self.counts()[0].sum(axis=0), 1)
+        """Each sample's mean, less the origin."""
+        return self._get("total") / np.maximum(self.counts()[0].sum(axis=0), 1)
 
     def scatter(self) -> NDArray[np.float64]:
         """Each sample's sum of squared deviations from its mean; not finite where a sample was not."""
         with np.errstate(invalid="ignore"):
-            return self._get("squares") - self.counts()[0].sum(axis=0) * self._excess() ** 2
-
-    def centred_sums(self, variable: int) -> NDArray[np.float64]:
-        """One variable's sums of deviations from the mean, shaped classes × samples."""
-        with np.errstate(invalid="ignore"):
-            return self._get("sums")[variable] - self.counts()[variable] * self._excess()
+            return self._get("squares") - self._get("total") * self._excess()

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
 from sca_lab.stats.power_sums import PANEL, TILE_ROWS, add_tile, new_block
 from sca_lab.support import simd
-from sca_lab.support.buffers import aligned_empty
+from sca_lab.support.buffers import aligned_zeros
 from sca_lab.support.jit import helper, inlined, kernel
 from sca_lab.support.threads import ordered_map, over_columns, split
 
@@ -31,7 +31,8 @@ def _add_rows(traces: Any, rows: Any, start: int, width: int, block: Any, highes
 
 @helper
 def _move_origin(state: Any, start: int, width: int, origins: Any) -> None:
-    """Binomial expansion, by Pascal's rule. Row 0 of a state is the origin, row 1 + k the sum of k-th powers."""
+    """Binomial expansion, by Pascal's rule. Row 0 of a state is the origin, row 1 + k the sum of k-th
+    powers."""
     origin = state[0, start:]
     for lowest in range(1, len(state) - 1):
         for power in range(len(state) - 2, lowest - 1, -1):
@@ -119,8 +120,7 @@ class Moments(Accumulator):
         self, sums: Any, traces: np.ndarray, groups: np.ndarray, lengths: np.ndarray | None
     ) -> np.ndarray:
         if sums is None:
-            sums = aligned_empty((self.n_groups, self.highest_power + 2, traces.shape[1]), np.float64)
-            sums.fill(0)
+            sums = aligned_zeros((self.n_groups, self.highest_power + 2, traces.shape[1]))
 
         def add(by_group: list[np.ndarray], columns: range) -> None:
             for state, rows in zip(sums, by_group, strict=True):
@@ -135,7 +135,8 @@ class Moments(Accumulator):
                 )
 
         for rows, columns in full_spans(traces.shape, lengths):
-            by_group = [rows[groups[rows] == group] for group in range(self.n_groups)]
+            present = groups if lengths is None else groups[rows]
+            by_group = [rows.take(np.flatnonzero(present == group)) for group in range(self.n_groups)]
             over_columns(partial(add, by_group), columns, len(rows))
         return sums
 

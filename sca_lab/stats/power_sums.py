@@ -1,6 +1,7 @@
 """The inner loop of moments and class sums: adding powers of (sample − origin) over chosen traces.
 
-A *block* has the origin in row 0, and the sum of k-th powers in row 1 + k.
+A *block* has the origin in row 0, and the sum of k-th powers in row 1 + k. For 8- and 16-bit
+traces, the origin must be a value that such traces could have.
 """
 
 from typing import Any
@@ -28,17 +29,21 @@ def _add_pair(block: Any, power: int, at: int, odd: Any, even: Any) -> None:
 
 @inlined
 def _add_strip(traces: Any, tile: Any, column: int, block: Any, at: int, highest: int, zero: Any) -> None:
-    origin = simd.load(block, (0, at), zero)
-    s1 = s2 = s3 = s4 = s5 = s6 = s7 = s8 = zero
+    origin = simd.convert(
+        simd.load(block, (0, at), zero), simd.widen(simd.load(traces, (tile[0], column), zero))
+    )
+    s1 = simd.convert(zero, origin)
+    s2 = s3 = s4 = s5 = s6 = s7 = s8 = zero
     for index in range(np.uint64(len(tile))):
-        x = simd.convert(simd.load(traces, (tile[index], column), zero), zero) - origin
-        s1, s2 = s1 + x, simd.multiply_add(x, x, s2)
+        deviation = simd.widen(simd.load(traces, (tile[index], column), zero)) - origin
+        x = simd.convert(deviation, zero)
+        s1, s2 = s1 + deviation, simd.multiply_add(x, x, s2)
         x2 = x * x
         x3, x4 = x2 * x, x2 * x2
         s3, s4 = s3 + x3 if highest > 4 else simd.multiply_add(x2, x, s3), simd.multiply_add(x2, x2, s4)
         s5, s6 = simd.multiply_add(x3, x2, s5), simd.multiply_add(x3, x3, s6)
         s7, s8 = simd.multiply_add(x4, x3, s7), simd.multiply_add(x4, x4, s8)
-    _add_pair(block, 1, at, s1, s2)
+    _add_pair(block, 1, at, simd.convert(s1, zero), s2)
     if highest > 2:
         _add_pair(block, 3, at, s3, s4)
     if highest > 4:
@@ -62,5 +67,9 @@ def add_tile(
         for index in range(np.int64(first), min(np.int64(first) + min(to_fetch, TILE_ROWS), len(upcoming))):
             simd.prefetch(traces, (upcoming[np.uint64(index)], start + at))
         _add_strip(traces, tile, start + at, block, at, highest, zero)
-    for at in range(whole, width):
+    for index in range(min(TILE_ROWS, len(upcoming))):
+        simd.prefetch(traces, (upcoming[np.uint64(index)], start + width - 1))
+    for at in range(whole, width - width % 4, 4):
+        _add_strip(traces, tile, start + at, block, at, highest, simd.splat(0, np.float64, 4))
+    for at in range(width - width % 4, width):
         _add_strip(traces, tile, start + at, block, at, highest, simd.splat(0, np.float64, 1))

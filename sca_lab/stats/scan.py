@@ -20,7 +20,7 @@ from sca_lab.traces.batch import TILE_SAMPLES, Batch, TraceSource
 
 A = TypeVar("A", bound=Accumulator)
 
-_TASK_BATCHES = 8
+_TASK_BATCHES = 4
 _SAVE_RATE = 20e6  # bytes of state for each second of work, so that saving costs a few per cent
 _STATE_BYTES = 200 << 20  # the most that one pass accumulates
 
@@ -64,7 +64,7 @@ class Scan(Generic[A]):
     ) -> tuple[A, list[np.ndarray]]:
         """Read up to the last of `counts` (by default, everything), and call `observe` at each of them.
 
-        With `save_in`, progress is kept in that folder; `settings` is whatever else tells this scan from others.
+        With `save_in`, progress is kept there; `settings` is whatever else tells this scan from others.
         """
         counts = list(counts) or [self.source.n_traces]
         identity = [__version__, self.label, self.samples.start, self.samples.stop, counts, settings]

@@ -34,3 +34,9 @@ def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     lent = np.frombuffer(raw.data, np.uint8, size, -raw.ctypes.data % _LINE)
     weakref.finalize(lent, pool.append, raw)
     return lent.view(dtype).reshape(shape)
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
+    array = aligned_empty(shape, dtype)
+    array.fill(0)
+    return array

@@ -28,12 +28,12 @@ def _cache_of(folder: Path) -> Path:
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a function that Python calls, and keep the result in the user's cache."""
-    users_setting = numba.config.CACHE_DIR  # type: ignore[attr-defined]
-    numba.config.CACHE_DIR = str(_cache_of(Path(inspect.getfile(function)).parent))  # type: ignore[attr-defined]
+    users_setting = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(_cache_of(Path(inspect.getfile(function)).parent))
     try:
         return numba.njit(cache=True, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = users_setting  # type: ignore[attr-defined]
+        numba.config.CACHE_DIR = users_setting
 
 
 def helper(function: Callable[..., Any]) -> Any:

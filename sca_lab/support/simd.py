@@ -199,6 +199,15 @@ def convert(typing: Any, vector: Any, like: Any) -> Any:
 
 
 @_primitive
+def widen(typing: Any, vector: Any) -> Any:
+    """Lanes with room for exact differences and short sums: int32 for 8- and 16-bit integers, else
+    float64."""
+    narrow = isinstance(vector.dtype, types.Integer) and vector.dtype.bitwidth <= 16
+    target, emit = _conversion(vector, types.int32 if narrow else types.float64)
+    return target(vector), emit
+
+
+@_primitive
 def reinterpret(typing: Any, vector: Any, dtype: Any) -> Any:
     """The same bits as lanes of another type."""
     target = Vector(dtype.dtype, vector.lanes * vector.dtype.bitwidth // dtype.dtype.bitwidth)

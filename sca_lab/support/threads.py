@@ -36,7 +36,7 @@ def _become_worker() -> None:
 def ordered_map(
     work: Callable[[Item], Result], items: Iterable[Item], task_bytes: int = 1
 ) -> Iterator[Result]:
-    """Like `map`, with one task more in flight than there are threads."""
+    """Like `map`, with at most two tasks in flight for each thread."""
     items = iter(items)
     head = list(islice(items, 2))
     threads = min(thread_count(), max(1, _TASK_MEMORY // max(task_bytes, 1)))
@@ -48,7 +48,7 @@ def ordered_map(
     try:
         for item in chain(head, items):
             running.append(pool.submit(work, item))
-            if len(running) > threads:
+            if len(running) >= 2 * threads:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
+from elftools.elf.sections import SymbolTableSection
 
 from sca_lab.simulation.cpu import thumb
 from sca_lab.simulation.cpu.image import Region
@@ -32,7 +33,7 @@ class Elf:
                     self._add(
                         section["sh_addr"], section.data(), bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
                     )
-            for table in elf.iter_sections("SHT_SYMTAB"):
+            if isinstance(table := elf.get_section_by_name(".symtab"), SymbolTableSection):
                 for symbol in table.iter_symbols():
                     self._name(symbol.name, symbol["st_info"]["type"], symbol["st_value"], symbol["st_size"])
         self.regions = [

@@ -95,7 +95,8 @@ class Firmware:
         if size < 4 * words * shares or address % 4 or not writable:
             raise self.manifest.error(
                 setting,
-                f"'{variable.symbol}' has {size} bytes at {address:#x}, but must be a writable, word-aligned array "
+                f"'{variable.symbol}' has {size} bytes at {address:#x}, but must be a "
+                "writable, word-aligned array "
                 f"of {4 * words * shares} bytes or more ({words} words in {shares} shares).",
             )
         return address + 4 * np.arange(words * shares).reshape(words, shares)
@@ -160,7 +161,7 @@ class Firmware:
         inputs: Mapping[str, Bytes],
         masks: MaskKeys | None,
         window: str | None = None,
-        recording: Recording = Recording(),  # noqa: B008
+        recording: Recording = Recording(),
         *,
         to_end: bool = False,
         **options: bool,

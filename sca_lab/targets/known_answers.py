@@ -20,7 +20,8 @@ Vectors = dict[str, np.ndarray]
 def kat(
     vectors: str | Path, platform: str = "python", shares: int = 2, variant: str | None = None
 ) -> dict[str, Any]:
-    """Counts of the vectors that passed, failed and were skipped, with the failures and the reasons for skipping."""
+    """Counts of the vectors that passed, failed and were skipped, with the failures and the reasons for
+    skipping."""
     if platform not in PLATFORMS:
         raise InputError(f"There is no platform '{platform}'. {suggest(platform, PLATFORMS)}")
     outcome: dict[str, Any] = {"passed": 0, "failed": 0, "skipped": 0, "failures": [], "skipped_ciphers": {}}
@@ -61,7 +62,7 @@ def _read(path: Path) -> dict[str, dict[int, dict[str, Any]]]:
     listed = _lower_keys(content).get("vectors") if isinstance(content, dict) else content
     if not isinstance(listed, list) or not listed:
         raise InputError(
-            f'{path} has no vectors. It should hold {{"vectors": [{{"cipher", "key", "plaintext", "ciphertext"}}]}}.'
+            f"{path} has no vectors. It needs a list 'vectors', each with cipher, key, plaintext, ciphertext."
         )
     by_cipher: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
     for number, vector in enumerate(map(_lower_keys, listed), 1):
@@ -111,4 +112,4 @@ def _check_firmware(name: str, rows: Vectors, shares: int, variant: str | None) 
     response = Firmware(for_cipher(name), shares, variant).run(
         range(len(repeated["key"])), repeated, masks, to_end=True
     )
-    return np.all((response.ciphertext == repeated["ciphertext"]).reshape(len(rows["key"]), -1), axis=1)
+    return np.all((repeated["ciphertext"] == response.ciphertext).reshape(len(rows["key"]), -1), axis=1)

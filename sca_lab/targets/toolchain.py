@@ -59,7 +59,8 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
     locations = ["-fdebug-compilation-dir=.", f"-ffile-prefix-map={folders[LIBRARY]}={LIBRARY}"]
     linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-T", str(library / "harness/emulated.ld")]
-    sources = [os.path.join(os.curdir, source) for source in manifest.sources]  # noqa: PTH118 (keeps "./" before a "-")
+    # A leading "./" keeps a name such as "-o.c" from being read as an option.
+    sources = [source if Path(source).is_absolute() else f"./{source}" for source in manifest.sources]
 
     builds = cache_folder("firmware")
     builds.mkdir(parents=True, exist_ok=True)

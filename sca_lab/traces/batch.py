@@ -146,7 +146,8 @@ class ArraySource(TraceSource):
         self.name, self.origin = name, "imported"
         if len(traces.shape) != 2 or traces.dtype.kind not in "iuf" or 0 in traces.shape:
             raise InputError(
-                f"{name}: traces must be numbers shaped (traces, samples), but are {traces.dtype} {traces.shape}."
+                f"{name}: traces must be numbers shaped (traces, samples), but are "
+                f"{traces.dtype} {traces.shape}."
             )
         self.n_traces, self.n_samples = traces.shape
         self.dtype = traces.dtype.newbyteorder("=")

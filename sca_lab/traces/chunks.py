@@ -20,7 +20,7 @@ ATTRIBUTE = "sca_lab"
 CHECKSUMS = "checksums"
 _CHECKSUM_ROWS = 256
 _LEVEL = 1
-_BLOCK_BYTES = 1 << 17  # fits the second-level cache, along with its shuffled copy
+_BLOCK_BYTES = 1 << 16  # fits the second-level cache, along with its shuffled copy
 
 # As zarr does. Blosc's own threads would order its blocks by chance, and change the checksums.
 blosc.use_threads = False
@@ -81,21 +81,22 @@ class ChunkedArray(NamedTuple):
         )
         return content, struct.pack("<I", google_crc32c.value(content))
 
-    def decode(self, content: bytes) -> np.ndarray:
+    def decode(self, content: np.ndarray) -> np.ndarray:
         values = aligned_empty(self.chunk_shape, self.layout.dtype)
         blosc.decompress(content, values)
         return values
 
 
-def read_checked(path: Path, expected: int | None) -> bytes:
-    """A chunk's compressed content. Raises ValueError, whose text follows the file's name, if it is damaged."""
+def read_checked(path: Path, expected: int | None) -> np.ndarray:
+    """A chunk's compressed content. If it is damaged, the ValueError's text follows the file's name."""
     try:
         with path.open("rb") as file:
-            content, checksum = file.read(max(path.stat().st_size - 4, 0)), file.read()
+            whole = aligned_empty((path.stat().st_size,), np.uint8)
+            content, checksum = np.split(whole[: file.readinto(whole.data)], [-4])
     except FileNotFoundError:
         raise ValueError("is missing") from None
     actual = google_crc32c.value(content)
-    if not content or checksum != struct.pack("<I", actual):
+    if not len(content) or checksum.tobytes() != struct.pack("<I", actual):
         raise ValueError("is cut or altered")
     if expected is not None and actual != expected:
         raise ValueError("is not the chunk that was written there")

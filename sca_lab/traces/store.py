@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +48,8 @@ class Store(TraceSource):
         traces = self.fields.pop("traces")
         self.dtype, self.n_samples = np.dtype(traces.dtype), traces.shape[0]
         self.checksums = self._read_checksums()
+        # Growth curves stop many times within one chunk.
+        self._decode_cached = lru_cache(2)(self._decode)
 
     @property
     def provenance(self) -> dict[str, Any]:
@@ -119,20 +122,27 @@ class Store(TraceSource):
             raise self._damaged(table.name, "is not the table that was written")
         return checksums
 
-    def _content(self, array: ChunkedArray, batch: int, tile: int, checksum: int | None) -> bytes:
+    def _content(self, array: ChunkedArray, batch: int, tile: int, checksum: int | None) -> np.ndarray:
         try:
             return read_checked(self.path / array.key(batch, tile), checksum)
         except ValueError as problem:
             raise self._damaged(array.key(batch, tile), str(problem)) from None
 
-    def _chunk(self, array: ChunkedArray, batch: int, tile: int) -> bytes:
+    def _chunk(self, array: ChunkedArray, batch: int, tile: int) -> np.ndarray:
         return self._content(array, batch, tile, self.checksums[batch, self._first_column[array.name] + tile])
+
+    def _decode(self, array: ChunkedArray, batch: int, tile: int) -> np.ndarray:
+        values = array.decode(self._chunk(array, batch, tile))
+        values.flags.writeable = False
+        return values
 
     def _rows(self, array: ChunkedArray, traces: range, tile: int = 0) -> np.ndarray:
         pieces = []
         for part in split(traces, array.rows):
             batch, first = divmod(part.start, array.rows)
-            pieces.append(array.decode(self._chunk(array, batch, tile))[first : first + len(part)])
+            whole = len(part) == array.rows or array.name != "traces"
+            values = (self._decode if whole else self._decode_cached)(array, batch, tile)
+            pieces.append(values[first : first + len(part)])
         return _joined(pieces, 0) if pieces else np.empty((0, *array.chunk_shape[1:]), array.layout.dtype)
 
     def _read(self, traces: range, samples: range, fields: list[str]) -> Batch:

@@ -28,7 +28,8 @@ _IDENTITY = ("planned", "origin", "arrays", "provenance")
 
 
 def write_store(source: TraceSource, path: str | Path) -> Store:
-    """Copy a source into a store. An unfinished copy of the same source is completed; nothing else is touched."""
+    """Copy a source into a store. An unfinished copy of the same source is completed; nothing else is
+    touched."""
     path = Path(path)
     header = _new_header(source)
     if not (path.exists() and any(path.iterdir() if path.is_dir() else [path])):

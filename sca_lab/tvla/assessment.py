@@ -13,7 +13,7 @@ from sca_lab.stats.scan import Scan, growth_counts, passes
 from sca_lab.stats.summary import envelope, holds_from, number, rounded
 from sca_lab.support.errors import InputError
 from sca_lab.traces.batch import Batch, TraceSource
-from sca_lab.tvla.groups import Grouping
+from sca_lab.tvla.groups import Grouping, choose
 from sca_lab.tvla.settings import TvlaSettings
 from sca_lab.tvla.ttest import PairTTest, TTest
 
@@ -48,12 +48,12 @@ def count_tests(source: TraceSource, settings: TvlaSettings) -> int:
 
 def assess(
     source: TraceSource,
-    grouping: Grouping,
-    settings: TvlaSettings,
+    grouping: Grouping | None = None,
+    settings: TvlaSettings | None = None,
     save_in: Path | None = None,
     label: str = "TVLA",
 ) -> Assessment:
-    return _Assessor(source, grouping, settings, save_in, label).run()
+    return _Assessor(source, grouping or choose(source), settings or TvlaSettings(), save_in, label).run()
 
 
 def _largest(t: np.ndarray, axis: Any = None) -> Any:
@@ -112,7 +112,8 @@ class _Assessor:
     def _sensitivity(self, sizes: np.ndarray) -> dict[str, float]:
         if sizes[-1].min() < MIN_GROUP:
             raise InputError(
-                f"The groups of {self.source.name} have {sizes[-1, 0]:.0f} and {sizes[-1, 1]:.0f} traces, and a "
+                f"The groups of {self.source.name} have {sizes[-1, 0]:.0f} and "
+                f"{sizes[-1, 1]:.0f} traces, and a "
                 f"test needs {MIN_GROUP} or more in each. Use more traces."
             )
         limit = float(self._limits(sizes[-1]))

@@ -90,7 +90,8 @@ def _two_valued(
     if seen is None or len(seen) != 2:
         found = "only one" if seen is None or len(seen) < 2 else "more"
         raise InputError(
-            f"A t-test needs two groups, but '{name}' takes {found} value{'s' * (found == 'more')} in {source.name}. {_HOW}"
+            f"A t-test needs two groups, but '{name}' takes {found} "
+            f"value{'s' * (found == 'more')} in {source.name}. {_HOW}"
         )
     low, high = seen
 

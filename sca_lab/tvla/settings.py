@@ -7,6 +7,8 @@ from pydantic import Field, field_validator
 from sca_lab.support import limits
 from sca_lab.support.settings import Count, OneOrMany, Settings, Span
 
+Order = Annotated[int, Field(ge=1, le=4)]
+
 
 class PairSettings(Settings):
     samples: Span | None = None
@@ -15,7 +17,7 @@ class PairSettings(Settings):
 
 
 class TvlaSettings(Settings):
-    orders: Annotated[list[Annotated[int, Field(ge=1, le=4)]], OneOrMany, Field(min_length=1)] = [1, 2]
+    orders: Annotated[list[Order], OneOrMany] = Field(default_factory=lambda: [1, 2], min_length=1)
     alpha: float = Field(1e-5, ge=1e-30, le=0.5)
     effect_size: float = Field(0.04, ge=1e-6, le=10)
     samples: Span | None = None

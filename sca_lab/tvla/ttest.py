@@ -73,7 +73,8 @@ class TTest(Moments):
         return np.isnan(self.t_or_nan())
 
     def constant(self) -> NDArray[np.bool_]:
-        """The samples that have one and the same value in all traces that reach them, or that none reaches."""
+        """The samples that have one and the same value in all traces that reach them, or that none
+        reaches."""
         with np.errstate(invalid="ignore"):
             return (self.central(2) == 0).all(axis=0) & (self.mean()[0] == self.mean()[1])
 

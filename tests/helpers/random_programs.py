@@ -142,7 +142,10 @@ class Generator:
         pick = self.random.choice
         chosen = sorted(self.random.sample(range(10), self.random.randint(2, 5)))
         listed, pair = ", ".join(f"r{n}" for n in chosen), f"r{chosen[1]}, r{chosen[0]}"
-        indexed = f"{pick(['ldr', 'ldrb', 'ldrsh', 'str', 'strh'])} {self.register()}, [r12, r10, lsl #{self.random.randrange(3)}]"
+        indexed = (
+            f"{pick(['ldr', 'ldrb', 'ldrsh', 'str', 'strh'])} {self.register()}, [r12, r10, "
+            f"lsl #{self.random.randrange(3)}]"
+        )
         return pick(
             [
                 *[[*self.address(), self.access()]] * 2,

@@ -189,8 +189,10 @@ class Emulator:
             Status.BAD_INSTRUCTION: "is not one that the engine emulates; docs/simulation.md lists those.",
             Status.BAD_READ: f"accesses {target}, which is not mapped.",
             Status.BAD_WRITE: f"writes to {target}, which is read-only.",
-            Status.TOO_MANY_INSTRUCTIONS: f"was still running after {self._instruction_limit:,} instructions, "
-            "the limit for one trace. Look for an endless loop.",
+            Status.TOO_MANY_INSTRUCTIONS: (
+                f"was still running after {self._instruction_limit:,} instructions, "
+                "the limit for one trace. Look for an endless loop."
+            ),
         }
         return EmulationFault(f"({self.instruction(address).text}) {problems[status]}", address)
 

@@ -7,6 +7,7 @@ its neighbours.
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from sca_lab.simulation.cpu import memory
@@ -99,7 +100,7 @@ def _interpret(machine: Machine, tables: Tables, recorder: Recorder, counter: in
             if counter == _HALTED:
                 return Status.FINISHED
         at = np.uint64(counter)
-        op, out, detail = np.int64(code[at, 0]), np.int64(code[at, 1]), np.int64(code[at, 4])
+        op, out, detail = numba.int64(code[at, 0]), numba.int64(code[at, 1]), numba.int64(code[at, 4])
         a, b = cells[code[at, 2]], cells[code[at, 3]]
         counter += 1
         if op == Op.DRIVE or op == Op.LEAK:

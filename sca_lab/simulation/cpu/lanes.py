@@ -7,6 +7,7 @@ never changed while shared, so moves, loads, stores and bus updates copy no data
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from sca_lab.simulation.cpu.microops import Component, Op
@@ -102,7 +103,7 @@ def operand(machine: Machine, handle: int, spare_slot: int) -> tuple[int, int]:
 
 @inlined
 def in_lane(machine: Machine, handle: int, lane: int) -> int:
-    return handle if handle >= 0 else np.int64(machine[2][~handle, lane])
+    return handle if handle >= 0 else numba.int64(machine[2][~handle, lane])
 
 
 @helper
@@ -117,7 +118,7 @@ def common_value(machine: Machine, handle: int) -> int:
         differences = (simd.load(slots, (~handle, lane), STEP) ^ value) & simd.load(core.active, lane, STEP)
         if simd.any_lane(differences != 0):
             return -1
-    return np.int64(value)
+    return numba.int64(value)
 
 
 @helper
@@ -219,7 +220,7 @@ def calculate(machine: Machine, op: int, a: int, b: int) -> int:
     if (a | b) < 0:
         return _calculate_lanes(machine, op, a, b)
     result = _calculate(op, simd.splat(a, np.uint32, 1), simd.splat(b, np.uint32, 1))
-    return np.int64(simd.first_lane(result))
+    return numba.int64(simd.first_lane(result))
 
 
 @helper

@@ -7,6 +7,7 @@ share channel 0; to find which one leaks, each gets its own.
 
 from typing import Any
 
+import numba
 import numpy as np
 
 from sca_lab.simulation.cpu.lanes import STEP, Machine, in_lane, increment, operand
@@ -67,7 +68,7 @@ def leak_distance(machine: Machine, component: int, a: int, b: int) -> None:
 @inlined
 def _row_of(core: Any, recorder: Recorder, sample: int) -> int:
     index = sample - core.first_sample
-    return np.int64(recorder[0][index]) if 0 <= index < len(recorder[0]) else -1
+    return numba.int64(recorder[0][index]) if 0 <= index < len(recorder[0]) else -1
 
 
 @inlined

@@ -66,7 +66,8 @@ class _Lifter(Arithmetic):
         skip, body_start = Label((address, "skipped")), None
         while pcode:
             if _is_rotation(pcode[:4]):
-                rotated = self.emit(Op.ROTATE_RIGHT, *(self._read(node).low for node in pcode[0].inputs))
+                word, amount = (self._read(node).low for node in pcode[0].inputs)
+                rotated = self.emit(Op.ROTATE_RIGHT, word, amount)
                 self._write(pcode[3].output, Value(4, rotated))
                 del pcode[:4]
             elif (op := pcode.pop(0)).opcode.name != "CBRANCH":

@@ -94,8 +94,13 @@ def link(
             ops.append(item)
     numbers, scratch = _number_cells(ops, extra_cells)
     rows = [
-        (op.op, numbers.get(op.out, 0), numbers[op.a], numbers[op.b])  # type: ignore[arg-type]
-        + (positions[op.detail] if op.op == Op.JUMP_IF else op.detail,)
+        (
+            op.op,
+            numbers[op.out or 0],
+            numbers[op.a],
+            numbers[op.b],
+            positions[op.detail] if op.op == Op.JUMP_IF else op.detail,
+        )
         for op in ops
     ]
     start_values: dict[Cell, int] = {

@@ -53,7 +53,8 @@ class Decoded(NamedTuple):
 
     @property
     def transfers_backwards(self) -> bool:
-        """It lists these from the highest address down. The processor always goes up, and the bus shows it."""
+        """It lists these from the highest address down. The processor always goes up, and the bus shows
+        it."""
         return self.text.startswith(("push", "stmdb", "ldmdb"))
 
 

@@ -13,7 +13,8 @@ from sca_lab.traces.store_writer import write_store
 def open_traces(
     path: str | Path, fields: Mapping[str, str] | None = None, origin: Origin | None = None
 ) -> TraceSource:
-    """A store, or a .npy, HDF5, ETS or TRS file. `fields` says where a file's fields are, as `--field` does."""
+    """A store, or a .npy, HDF5, ETS or TRS file. `fields` says where a file's fields are, as `--field`
+    does."""
     path = Path(path)
     if not path.is_dir():
         return FileSource(path, fields or {}, origin or "imported")

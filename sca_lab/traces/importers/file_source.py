@@ -84,7 +84,8 @@ class FileSource(ArraySource):
                 unused.remove(found[0])
         if "traces" not in self.where:
             raise InputError(
-                f"Cannot tell where the traces are in {self._path}. {self._contents()} Add --field traces=NAME."
+                f"Cannot tell where the traces are in {self._path}. {self._contents()} "
+                "Add --field traces=NAME."
             )
         count = self._find("traces").shape[:1]
         for name in unused:
@@ -106,7 +107,8 @@ class FileSource(ArraySource):
             value = np.frombuffer(parse_hex(place), np.uint8)
             return LazyArray(value.shape, value.dtype, value.__getitem__)
         raise InputError(
-            f"Field {field}: '{place}' is neither a .npy file nor an array or byte range of {self._path}. {self._contents()}"
+            f"Field {field}: '{place}' is neither a .npy file nor an array or byte range of "
+            f"{self._path}. {self._contents()}"
         )
 
     def _named(self, name: str) -> LazyArray | None:
@@ -158,7 +160,9 @@ class FileSource(ArraySource):
                 )
             return values.astype(np.uint8)
 
-        if (len(array.shape) == 1 and array.shape[0] <= 64) or array.shape[0] == 1:  # one value for all traces
+        if (len(array.shape) == 1 and array.shape[0] <= 64) or array.shape[
+            0
+        ] == 1:  # one value for all traces
             every = np.broadcast_to(as_bytes(slice(None)).ravel(), (count, int(np.prod(array.shape))))
             return LazyArray(every.shape, every.dtype, every.__getitem__)
         if len(array.shape) != 2:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -36,17 +37,8 @@ def _hdf5(path: Path) -> dict[str, LazyArray]:
     arrays = {}
 
     def collect(name: str, item: Any) -> None:
-        def read(index: Any) -> np.ndarray:
-            try:
-                return np.asarray(item[index])
-            except OSError as error:
-                raise InvalidData(
-                    f"{path}: cannot read '{name}' ({error}). Restore the file from a copy."
-                ) from None
-
         if isinstance(item, h5py.Dataset) and item.shape and item.dtype.kind in "biuf":
-            if not item.is_virtual and item.size and _is_partly_unwritten(item):
-                read = _refuse_unwritten(path, name)
+            read = partial(_read_hdf5, path, item, _is_partly_unwritten(item))
             arrays[name] = LazyArray(item.shape, item.dtype, read)
 
     h5py.File(path, "r").visititems(collect)
@@ -55,19 +47,21 @@ def _hdf5(path: Path) -> dict[str, LazyArray]:
 
 def _is_partly_unwritten(dataset: Any) -> bool:
     """HDF5 reads space that was reserved but never written as zeros."""
+    if dataset.is_virtual or not dataset.size:
+        return False
     if dataset.chunks is None:
         return not dataset.id.get_storage_size() and not dataset.external
     needed = np.prod([-(-size // chunk) for size, chunk in zip(dataset.shape, dataset.chunks, strict=True)])
     return bool(dataset.id.get_num_chunks() < needed)
 
 
-def _refuse_unwritten(path: Path, name: str) -> Callable[[Any], np.ndarray]:
-    def refuse(_: Any) -> np.ndarray:
-        raise InvalidData(
-            f"{path}: part of '{name}' was never written. Cut it to the traces that were captured."
-        )
-
-    return refuse
+def _read_hdf5(path: Path, dataset: Any, partly_unwritten: bool, index: Any) -> np.ndarray:
+    if partly_unwritten:
+        raise InvalidData(f"{path}: part of {dataset.name} was never written. Cut it to the traces captured.")
+    try:
+        return np.asarray(dataset[index])
+    except OSError as error:
+        raise InvalidData(f"{path}: cannot read {dataset.name} ({error}). Restore it from a copy.") from None
 
 
 def _trs(path: Path) -> dict[str, LazyArray]:
@@ -118,5 +112,6 @@ def read_arrays(path: Path) -> dict[str, LazyArray]:
     except Exception as error:  # the formats' libraries raise all sorts on a damaged file
         reason = str(error).strip().rstrip(".") or type(error).__name__
         raise InputError(
-            f"Cannot read {path} as a {path.suffix.lower()} file of numbers: {reason}. Is it complete, and of that format?"
+            f"Cannot read {path} as a {path.suffix.lower()} file of numbers: {reason}. Is it "
+            "complete, and of that format?"
         ) from None
