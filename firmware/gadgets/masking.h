@@ -37,7 +37,7 @@ typedef struct {
 /** Run `call`, a SHARE_WISE function of share `i`, for every share. */
 #define FOR_EACH_SHARE(i, call)                                                                    \
     do {                                                                                           \
-        _Pragma("clang loop unroll(disable)") for (unsigned i = 0; i < SHARES; i++) {              \
+        _Pragma("clang loop unroll(disable)") for (unsigned(i) = 0; (i) < SHARES; (i)++) {         \
             call;                                                                                  \
             end_share();                                                                           \
         }                                                                                          \
@@ -47,7 +47,7 @@ typedef struct {
 static inline uint32_t public_share(uint32_t constant, unsigned i) { return i == 0 ? constant : 0; }
 
 static inline uint32_t rotate_right(uint32_t word, unsigned by) {
-    return (word >> by) | (word << (-by & 31));
+    return (word >> by) | (word << (-by & 31U));
 }
 
 /**

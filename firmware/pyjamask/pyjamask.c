@@ -15,7 +15,7 @@ static inline __attribute__((always_inline)) uint32_t circulant(uint32_t column,
     uint32_t product = 0;
 #pragma clang loop unroll(full)
     for (unsigned by = 0; by < 32; by++) {
-        if (column >> (31 - by) & 1) {
+        if (column >> (31 - by) & 1U) {
             product ^= rotate_right(word, by);
         }
     }
@@ -34,7 +34,7 @@ SHARE_WISE void next_round_key(unsigned i, uint32_t round) {
     const uint32_t k2 = key[2].share[i];
     const uint32_t k3 = key[3].share[i];
     const uint32_t all = k0 ^ k1 ^ k2 ^ k3;
-    key[0].share[i] = circulant(0xb881b9ca, k0 ^ all) ^ public_share(0x80 ^ round, i);
+    key[0].share[i] = circulant(0xb881b9ca, k0 ^ all) ^ public_share(0x80U ^ round, i);
     key[1].share[i] = rotate_right(k1 ^ all, 8) ^ public_share(0x6a00, i);
     key[2].share[i] = rotate_right(k2 ^ all, 15) ^ public_share(0x3f0000, i);
     key[3].share[i] = rotate_right(k3 ^ all, 18) ^ public_share(0x24000000, i);
