@@ -86,6 +86,14 @@ def test_the_profiled_attack_needs_more_traces_for_each_share():
     assert "the full key" in results[1]["above_claim"][0]
 
 
+@pytest.mark.parametrize(("cipher", "key_bytes"), [("pyjamask-96", 12), ("pyjamask-128", 16)])
+def test_cpa_breaks_only_unmasked_firmware(cipher, key_bytes):
+    file = write(target={"cipher": cipher}, datasets={"attack": {"traces": 20_000, "store": False}})
+    unmasked, masked = (sca_lab.analyze(file, f"{n}", {"target.shares": n}) for n in (1, 2))
+    assert (unmasked["cpa"]["key"], unmasked.verdict) == (DEFAULT_KEY[:key_bytes].hex(), "leakage")
+    assert (masked["cpa"]["words_recovered"], masked.verdict) == (0, "inconclusive")
+
+
 def test_pyjamask_96_gives_up_only_96_key_bits():
     results = attack(2, 10_000, "pyjamask-96")
     assert (results["sasca"]["attacked_key_bits"], results["sasca"]["log2_key_rank"]) == (96, 0)

@@ -136,6 +136,13 @@ def test_nothing_is_ever_overwritten():
     assert contents("notes") == {Path("mine.txt"): b"keep"}
 
 
+def test_a_store_of_format_1_still_opens():
+    store, expected = Store(Path(__file__).with_name("data") / "format-1.zarr"), Numbered(100).read()
+    store.verify()
+    assert np.array_equal(store.read().traces, expected.traces)
+    assert all(np.array_equal(store.read().fields[name], values) for name, values in expected.fields.items())
+
+
 def test_a_second_writer_is_refused():
     with (
         sole_writer(Path("lock"), Path("here")),

@@ -167,6 +167,17 @@ def test_degenerate_imported_traces(spoil, verdict, reason, rng):
     assert (results.verdict, reason in results["reason"]) == (verdict, True)
 
 
+def test_the_key_of_imported_traces_stays_out_of_the_report(rng):
+    key, texts = rng.bytes(16), rng.integers(0, 256, (300, 16), np.uint8)
+    sbox = sca_lab.ciphers.get("aes-128").intermediates(key, texts)["sbox"]
+    np.save("t.npy", np.unpackbits(sbox[..., None], axis=2).sum(axis=2))
+    np.save("p.npy", texts)
+    dataset = {"file": "t.npy", "fields": {"plaintext": "p.npy", "key": key.hex()}}
+    results = sca_lab.run(write(target={"cipher": "aes-128"}, datasets={"attack": dataset}))
+    assert (results.verdict, results["cpa"]["key"]) == ("leakage", key.hex())
+    assert key.hex() not in Path("runs/c/report.html").read_text()
+
+
 def test_fields_out_of_step_are_invalid(rng):
     texts, key = rng.integers(0, 256, (50, 16), np.uint8), bytes(16)
     for name, values in {

@@ -33,7 +33,7 @@ def without_analyses(campaign: Campaign) -> dict[str, Any]:
         **dict.fromkeys(("tvla", "controls")),
         "leaks": [],
         **dict.fromkeys(("snr", "cpa", "sasca")),
-        "campaign": campaign.as_typed(),
+        "campaign": campaign.without_secrets(),
         "versions": {"sca-lab": __version__, **{name: version(name) for name in _LIBRARIES}},
     }
 

@@ -17,6 +17,7 @@ from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.files import shipped_campaigns
 from sca_lab.support.settings import Count, Hex, Settings
 from sca_lab.traces.batch import Origin
+from sca_lab.traces.importers.file_source import is_hex
 from sca_lab.tvla.settings import TvlaSettings
 
 
@@ -116,8 +117,8 @@ class Campaign(Settings):
         """From a file, or by the name of a shipped campaign. Each override is `a.b=VALUE`."""
         path = locate(campaign)
         document = documents.read(path, "campaign")
-        if not any(documents.canonical(key) == "name" for key in document.data):
-            document.data["name"] = path.stem
+        if not document.get("name"):
+            document.data[documents.spelling(document.data, "name")] = path.stem
         return cls.of(document, path.absolute().parent, overrides)
 
     @classmethod
@@ -126,10 +127,7 @@ class Campaign(Settings):
             document.override(assignment)
         campaign = cls.from_document(document)
         campaign._document, campaign._folder = document, folder
-        typed = next(
-            (value for key, value in document.data.items() if documents.canonical(key) == "datasets"), None
-        )
-        if len(typed or ()) != len(campaign.datasets):
+        if len(document.get("datasets") or ()) != len(campaign.datasets):
             raise campaign.error(
                 ("datasets",), "two names differ only in letter case or in '-' and '_'. Rename one."
             )
@@ -147,6 +145,14 @@ class Campaign(Settings):
     def as_typed(self) -> dict[str, Any]:
         """Only the settings that were given, as JSON; `Campaign.of` reads them back."""
         return _switches_off(self.model_dump(mode="json", exclude_unset=True))
+
+    def without_secrets(self) -> dict[str, Any]:
+        """As `as_typed`, for reports: a real device's key, given in hex beside its traces, is left out."""
+        settings = self.as_typed()
+        for dataset in settings.get("datasets", {}).values():
+            for field, place in dataset.get("fields", {}).items():
+                dataset["fields"][field] = "WITHHELD" if field.lower() == "key" and is_hex(place) else place
+        return settings
 
     def error(self, path: documents.KeyPath, message: str) -> InputError:
         return self._document.error(path, message)

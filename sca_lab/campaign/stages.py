@@ -75,7 +75,7 @@ def report(campaign: str | Path, out: str | Path | None = None, overrides: Overr
     """Write report.html from results.json."""
     loaded, folder = load(campaign, out, overrides)
     results = folder.read_results()
-    if results["campaign"] != loaded.as_typed():
+    if results["campaign"] != loaded.without_secrets():
         raise InputError(f"The results in {folder.path} are for other settings. Run `sca-lab analyze` first.")
     write_report(results, folder.report)
     return folder.report

@@ -107,10 +107,10 @@ class Aes128(Cipher):
 
     def cpa_models(self) -> dict[str, CpaModel]:
         key_added = _BYTES[:, None] ^ _BYTES
-        distances = hamming_weight(INVERSE_SBOX[key_added][:, None] ^ _BYTES[:, None]).reshape(-1, 256)
+        distances = hamming_weight(INVERSE_SBOX[key_added][:, None] ^ _BYTES[:, None]).reshape(-1, 256, 1)
         return {
             "first-round": CpaModel(
-                "plaintext", np.asarray, hamming_weight(SBOX[key_added]), np.asarray, np.asarray
+                "plaintext", np.asarray, hamming_weight(SBOX[key_added, None]), np.asarray, np.asarray
             ),
             "last-round": CpaModel(
                 "ciphertext",

@@ -31,7 +31,10 @@ class AttackGraph:
 
 @dataclass(frozen=True)
 class CpaModel:
-    """Predicts the leakage of word w as `table[labels[trace, w], guess]`."""
+    """Predicts the leakage of word w as `table[labels[trace, w], guess, part]`.
+
+    Parts are what leaks at different samples, as the rows of a bitsliced S-box do.
+    """
 
     needs: str  # the public field
     labels: Callable[[Bytes], np.ndarray]

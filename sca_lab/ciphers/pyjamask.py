@@ -147,7 +147,7 @@ class Pyjamask(Cipher):
 
     def cpa_models(self) -> dict[str, CpaModel]:
         tables = self.attack_graph().tables
-        weights = np.add.reduce([tables[f"y{row}"] for row in range(self.rows)], dtype=np.uint8)
+        weights = np.stack([tables[f"y{row}"] for row in range(self.rows)], axis=2)
         return {
             "first-round": CpaModel("plaintext", self._columns, weights, self._columns, self._from_columns)
         }

@@ -1,5 +1,6 @@
 """What all commands share: errors without tracebacks, and `--json`."""
 
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -24,6 +25,7 @@ class Lab(click.Group):
 
     def invoke(self, context: click.Context) -> Any:
         progress.shown.set(True)
+        sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         try:
             return super().invoke(context)
         except LabError as error:

@@ -67,16 +67,20 @@ def _counts(total: int, step: int | None) -> list[int]:
 def _peaks(
     source: TraceSource, model: CpaModel, samples: range, counts: list[int], save_in: Path | None
 ) -> np.ndarray:
-    """Shaped counts × (signed r, sample) × words × guesses."""
+    """Shaped counts × (signed r, sample) × words × guesses.
+
+    A prediction in several parts gets the root mean square of their peaks, with the sign and the
+    sample of the strongest.
+    """
 
     def feed(total: Correlation, batch: Batch) -> None:
         total.update(batch.traces, model.labels(batch.fields[model.needs]))
 
     words = model.labels(source.read(range(1), range(0), [model.needs]).fields[model.needs]).shape[1]
-    best = None
-    for columns in passes(samples, 8 * words * model.table.shape[1]):
+    best, table = None, model.table.reshape(len(model.table), -1)
+    for columns in passes(samples, 8 * words * min(table.shape)):
         scan: Scan[Any] = Scan(
-            "CPA", source, lambda: new_correlation(model.table), feed, columns, [model.needs], in_place=True
+            "CPA", source, lambda: new_correlation(table), feed, columns, [model.needs], in_place=True
         )
         peaks = np.array(
             scan.run(counts, lambda total: total.peaks(), save_in, [model.needs, model.table.shape])[1]
@@ -84,7 +88,10 @@ def _peaks(
         peaks[:, 1] += columns.start
         best = peaks if best is None else np.where(np.abs(peaks[:, :1]) > np.abs(best[:, :1]), peaks, best)
     assert best is not None
-    return best
+    parts = best.reshape(*best.shape[:3], *model.table.shape[1:])
+    strongest = np.take_along_axis(parts, np.abs(parts[:, :1]).argmax(axis=-1, keepdims=True), -1)[..., 0]
+    strongest[:, 0] = np.copysign(np.sqrt((parts[:, 0] ** 2).mean(axis=-1)), strongest[:, 0])
+    return strongest
 
 
 def _attack(
@@ -103,7 +110,9 @@ def _attack(
     strength = np.abs(peaks[:, 0])
     guesses = strength[-1].argmax(axis=1)
     peak_r, peak_sample = peaks[-1][:, np.arange(len(guesses)), guesses]
-    limit = thresholds.threshold(_ALPHA, strength[-1].size * len(samples), source.n_traces - 2)
+    limit = thresholds.threshold(
+        _ALPHA, len(guesses) * model.table[0].size * len(samples), source.n_traces - 2
+    )
     needed_r = float(limit / np.sqrt(source.n_traces - 2 + limit**2))
     recovered = np.abs(peak_r) > needed_r
     known: dict[str, Any] = {"words_correct": None, "traces_needed": None, "growth": None}

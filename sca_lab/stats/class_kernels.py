@@ -58,21 +58,6 @@ def add_variable(traces: Any, rows: Any, ends: Any, start: int, width: int, sums
         first = last
 
 
-@kernel
-def pack(traces: Any, rows: Any, start: int, width: int, bias: int, packed: Any) -> None:
-    whole = width - width % STRIP
-    for tile in range(0, len(rows), _PACK_TILE):
-        stop = min(tile + _PACK_TILE, len(rows))
-        for at in range(0, whole, STRIP):
-            for row in range(np.uint64(tile), np.uint64(stop)):
-                simd.prefetch(traces, (rows[row] + 2 * _PACK_TILE, start + at))
-                biased = simd.convert(simd.load(traces, (rows[row], start + at), STRIP), np.uint16) + bias
-                simd.store(packed, (at // STRIP, row, 0), biased)
-        for row in range(tile, stop):
-            for at in range(whole, width):
-                packed[whole // STRIP, row, at - whole] = traces[rows[row], start + at] + bias
-
-
 @inlined
 def _add_lanes(target: Any, at: int, both: Any, upper: Any) -> None:
     simd.store(target, at, simd.load(target, at, _PAIRS) + both)
@@ -80,24 +65,40 @@ def _add_lanes(target: Any, at: int, both: Any, upper: Any) -> None:
 
 
 @kernel
-def add_packed(packed: Any, orders: Any, ends: Any, totals: Any, squares: Any) -> None:
-    """`totals` is strips × variables × classes × STRIP, and `squares` is strips × (lower, upper column)
-    × STRIP.
+def pack(traces: Any, rows: Any, start: int, width: int, bias: int, packed: Any, squares: Any) -> None:
+    """Also sums the squares, which costs nothing while the traces are on their way from memory.
 
-    Both hold up to 65,536 traces. A square's two halves are summed in the same way as two columns.
+    `squares` is strips × (lower, upper column) × STRIP. A square's halves are summed like two columns.
     """
+    whole, zero = width - width % STRIP, simd.splat(0, np.uint32, _PAIRS)
+    for tile in range(0, len(rows), _PACK_TILE):
+        stop = min(tile + _PACK_TILE, len(rows))
+        for at in range(0, width, STRIP):
+            lower_both = lower_top = upper_both = upper_top = zero
+            for row in range(np.uint64(tile), np.uint64(stop)):
+                simd.prefetch(traces, (rows[row] + 2 * _PACK_TILE, start + at))
+                # A last, partial strip runs on into the next trace. Its spare columns are never used.
+                if at < whole or (rows[row] + 1 < len(traces) and traces.shape[1] >= STRIP):
+                    biased = simd.convert(simd.load(traces, (rows[row], start + at), STRIP), np.uint16) + bias
+                else:
+                    for column in range(at, width):
+                        packed[at // STRIP, row, column - at] = traces[rows[row], start + column] + bias
+                    biased = simd.load(packed, (at // STRIP, row, 0), STRIP)
+                simd.store(packed, (at // STRIP, row, 0), biased)
+                pairs = simd.reinterpret(biased, np.uint32)
+                lower, upper = (pairs & 0xFFFF) * (pairs & 0xFFFF), (pairs >> 16) * (pairs >> 16)
+                lower_both, lower_top = lower_both + lower, lower_top + (lower >> 16)
+                upper_both, upper_top = upper_both + upper, upper_top + (upper >> 16)
+            _add_lanes(squares[at // STRIP, 0], np.int64(0), lower_both, lower_top)
+            _add_lanes(squares[at // STRIP, 1], np.int64(0), upper_both, upper_top)
+
+
+@kernel
+def add_packed(packed: Any, orders: Any, ends: Any, totals: Any) -> None:
+    """`totals` is strips × variables × classes × STRIP. Like `squares`, it holds up to 65,536 traces."""
     zero = simd.splat(0, np.uint32, _PAIRS)
     for number in range(len(packed)):
         strip = packed[number, 0]  # indexed flat, so that the stride is a constant
-        lower_both = lower_top = upper_both = upper_top = zero
-        for row in range(orders.shape[1]):
-            simd.prefetch(strip, (row + 32) * STRIP)
-            pairs = simd.reinterpret(simd.load(strip, row * STRIP, STRIP), np.uint32)
-            lower, upper = (pairs & 0xFFFF) * (pairs & 0xFFFF), (pairs >> 16) * (pairs >> 16)
-            lower_both, lower_top = lower_both + lower, lower_top + (lower >> 16)
-            upper_both, upper_top = upper_both + upper, upper_top + (upper >> 16)
-        _add_lanes(squares[number, 0], np.int64(0), lower_both, lower_top)
-        _add_lanes(squares[number, 1], np.int64(0), upper_both, upper_top)
         for variable in range(len(orders)):
             order, target, first = orders[variable], totals[number, variable, 0], np.uint32(0)
             for label in range(ends.shape[1]):

@@ -128,8 +128,8 @@ class ClassSums(Accumulator):
             totals = aligned_zeros((strips, *counts.shape, kernels.STRIP), np.uint32)
             squares = np.zeros((strips, 2, kernels.STRIP), np.uint32)
             for block in blocks:
-                kernels.pack(traces, block.rows, panel.start, width, bias, packed)
-                kernels.add_packed(packed, block.order, block.ends, totals, squares)
+                kernels.pack(traces, block.rows, panel.start, width, bias, packed, squares)
+                kernels.add_packed(packed, block.order, block.ends, totals)
             # Everything was summed about -bias. Moving it to the origin is exact, as all is below 2⁵³.
             offsets, sums = self._state["origin"][span] + bias, self._state["sums"]
             kernels.unpack_totals(

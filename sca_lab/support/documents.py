@@ -41,6 +41,9 @@ class Document:
             f"{next(filter(None, known), self.source)}: {setting + ': ' if setting else ''}{message}"
         )
 
+    def get(self, key: str) -> Any:
+        return self.data.get(spelling(self.data, key))
+
     def override(self, assignment: str) -> None:
         """Apply `a.b=VALUE`, where VALUE is YAML."""
         setting, equals, text = assignment.partition("=")
@@ -49,19 +52,20 @@ class Document:
             raise InputError(f"--set {assignment}: expected a setting and a value, such as scope.noise=2.")
         place, node = f"--set {assignment}", self.data
         for depth, part in enumerate(parents, 1):
-            key = _spelling(node, part)
+            key = spelling(node, part)
             # A copy, since an alias may share the section with another that must not change.
             node[key] = dict(node[key]) if isinstance(node.get(key), dict) else {}
             node = node[key]
             self.places.setdefault(_canonical_path(path[:depth]), place)
-        node[_spelling(node, last)] = parse(text, place).data
+        node[spelling(node, last)] = parse(text, place).data
         inside = _canonical_path(path)
         self.places = {at: where for at, where in self.places.items() if at[: len(path)] != inside} | {
             inside: place
         }
 
 
-def _spelling(mapping: dict[str, Any], key: str) -> str:
+def spelling(mapping: dict[str, Any], key: str) -> str:
+    """The key as this mapping has it, if it does."""
     return next((present for present in mapping if canonical(present) == canonical(key)), key)
 
 

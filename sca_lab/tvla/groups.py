@@ -104,8 +104,9 @@ def _two_valued(
             )
         return second
 
-    shown = [row.astype(np.uint8).tobytes().hex() if len(row) > 1 else f"{row[0]:g}" for row in seen]
-    return Grouping(f"{name} = {shown[0]} against {name} = {shown[1]}", fields, of)
+    if len(low) > 1:  # whole values may be keys, which do not belong in a report
+        return Grouping(f"the lower against the higher of two values of {name}", fields, of)
+    return Grouping(f"{name} = {low[0]:g} against {name} = {high[0]:g}", fields, of)
 
 
 def _infer(source: TraceSource) -> Grouping:
@@ -129,5 +130,5 @@ def _infer(source: TraceSource) -> Grouping:
 
 
 def _fixed_against_random(name: str, fixed: np.ndarray) -> Grouping:
-    description = f"{name} = {fixed.tobytes().hex()} against all others"
+    description = f"one repeated {name} against all others"
     return Grouping(description, (name,), lambda batch: (batch.fields[name] != fixed).any(axis=1))

@@ -33,6 +33,11 @@ def _field_name(array_name: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "_", PurePosixPath(array_name).name.lower())
 
 
+def is_hex(place: str) -> bool:
+    """Whether a field is given as its value, and not as a place."""
+    return bool(re.fullmatch(r"(0x)?([0-9a-f]{2}){4,}", place.lower()))
+
+
 class FileSource(ArraySource):
     """`where` says, for each field, which array it came from."""
 
@@ -103,7 +108,7 @@ class FileSource(ArraySource):
             array := self._named(columns[1] or "data")
         ) is not None:
             return self._columns(field, array, int(columns[2]), int(columns[3] or int(columns[2]) + 1))
-        if field in _BYTE_FIELDS and re.fullmatch(r"(0x)?([0-9a-f]{2}){4,}", place.lower()):
+        if field in _BYTE_FIELDS and is_hex(place):
             value = np.frombuffer(parse_hex(place), np.uint8)
             return LazyArray(value.shape, value.dtype, value.__getitem__)
         raise InputError(
