@@ -157,6 +157,12 @@ def test_the_binary_does_not_depend_on_its_folder():
     )
 
 
+def test_the_binary_holds_no_path_of_this_machine():
+    content = Plan(Campaign.load("quickstart")).scope.firmware.build.elf.read_bytes()
+    assert b"pyjamask.c" in content
+    assert not re.findall(rb"\0(?:\.\.|/)[\w./-]{8,}", content)
+
+
 def test_someone_elses_folder_is_left_alone(cli):
     Path("results.json").write_text("mine")
     assert "not a run folder" in cli("run", write(**SMALL), "--out", ".", code=2)

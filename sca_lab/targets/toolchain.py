@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import distribution, version
 from pathlib import Path
 
 from sca_lab.support.errors import InputError
@@ -57,7 +57,11 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
     # No path of this machine may reach the binary, or its hash would differ from one lab to the next.
     folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
-    locations = ["-fdebug-compilation-dir=.", f"-ffile-prefix-map={folders[LIBRARY]}={LIBRARY}"]
+    renamed = {LIBRARY: folders[LIBRARY], "ziglang": distribution("ziglang").locate_file("ziglang")}
+    locations = [
+        "-fdebug-compilation-dir=.",
+        *(f"-ffile-prefix-map={path}={name}" for name, path in renamed.items()),
+    ]
     linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-T", str(library / "harness/emulated.ld")]
     # A leading "./" keeps a name such as "-o.c" from being read as an option.
     sources = [source if Path(source).is_absolute() else f"./{source}" for source in manifest.sources]
