@@ -94,6 +94,20 @@ def test_bad_imports_name_the_cause_and_leave_nothing(arguments, message, arrays
     assert not Path("s.zarr").exists()
 
 
+def test_two_groups_of_one_file_are_different_data(arrays, cli):
+    with h5py.File("two.h5", "w") as file:
+        file["a/traces"], file["b/traces"] = arrays[0], -arrays[0]
+    cli("import", "two.h5", "s.zarr", "--field", "traces=a/traces")
+    assert "other traces" in cli("import", "two.h5", "s.zarr", "--field", "traces=b/traces", code=2)
+
+
+@pytest.mark.parametrize("lengths", [np.full(40, 13), np.full(40, np.nan), np.ones((40, 2), int)])
+def test_lengths_must_fit_the_traces(lengths, arrays, cli):
+    np.save("traces.npy", arrays[0])
+    np.save("lengths.npy", lengths)
+    assert "from 0 to 12" in cli("import", "traces.npy", "s.zarr", "--field", "length=lengths.npy", code=2)
+
+
 def test_unwritten_hdf5_chunks_are_not_read_as_zeros(cli):
     with h5py.File("cut.h5", "w") as file:
         file.create_dataset("traces", (100, 8), "i2", chunks=(10, 8))[:50] = 1

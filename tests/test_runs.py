@@ -99,7 +99,7 @@ def test_analyses_in_many_passes_equal_one_pass(monkeypatch):
     whole = sca_lab.run(file, "whole")
     monkeypatch.setattr(scan, "_STATE_BYTES", 6 << 20)
     monkeypatch.setattr(scan, "TILE_SAMPLES", 100)
-    monkeypatch.setattr(sca_lab.tvla.assessment, "_PAIR_TILE", 25)
+    monkeypatch.setattr(sca_lab.tvla.pairs, "_TILE", 25)
     cut = sca_lab.run(file, "cut")
     for part, key in (
         ("tvla", "orders"),

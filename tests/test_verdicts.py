@@ -8,6 +8,8 @@ import pytest
 from helpers.campaigns import detection, edited_pyjamask, write
 
 import sca_lab
+from sca_lab.traces import ArraySource
+from sca_lab.tvla import TvlaSettings, assess
 
 ENOUGH = {"traces": 8000, "tvla": {"effect_size": 0.2}}
 
@@ -27,7 +29,8 @@ def test_the_baseline_passes():
         ({"controls": {"negative": False}}, "switched off"),
         ({"scope": {"noise": 1000}}, "may be blind"),
         ({"scope": {"full_scale": 64}}, "clipped"),
-        ({"dataset": {"plan": "random-vs-random"}}, "Both groups had random inputs"),
+        ({"dataset": {"plan": "random-vs-random"}}, "same kind of inputs"),
+        ({"dataset": {"plan": "random-vs-random", "groups": "group"}}, "same kind of inputs"),
         ({"shares": 3, "tvla": {"effect_size": 0.2, "pairs": False}}, "needs the pair test"),
         (
             {"shares": 3, "tvla": {"effect_size": 0.2, "pairs": {"samples": "0:100"}}},
@@ -116,7 +119,9 @@ def test_secret_dependent_time_is_leakage_and_random_delays_are_not():
         manifest=edited_pyjamask(waits_for("state[0].share[0] ^ state[0].share[1]")), out="secret"
     )
     assert (secret.verdict, secret["tvla"]["timing"]["leaks"]) == ("leakage", True)
-    delayed = detection(**ENOUGH, manifest=edited_pyjamask(waits_for("*SCA_RANDOM")), out="random")
+    delayed = detection(
+        32_000, tvla=ENOUGH["tvla"], manifest=edited_pyjamask(waits_for("*SCA_RANDOM")), out="random"
+    )
     assert (delayed.verdict, delayed["tvla"]["timing"]["leaks"]) == ("none-detected", False)
 
 
@@ -159,12 +164,36 @@ def set_column(column, values):
         (set_column(slice(None), lambda _: np.nan), "inconclusive", "infinite or NaN"),
         (set_column(slice(None), lambda _: 0), "inconclusive", "constant"),
         (set_column(3, lambda groups: groups), "leakage", "sample 3"),
-        (set_column(3, lambda _: 0.5), "none-detected", "No leakage"),
+        (set_column(3, lambda _: 0.5), "inconclusive", "as if saturated"),
+        (set_column(3, lambda groups: np.append(groups[:-1], 9.9e37)), "inconclusive", "extreme values"),
     ],
 )
 def test_degenerate_imported_traces(spoil, verdict, reason, rng):
     results = from_files(rng, spoil)
     assert (results.verdict, reason in results["reason"]) == (verdict, True)
+
+
+def test_power_is_that_of_the_sample_that_fewest_traces_reach(rng):
+    lengths = np.where(np.arange(20_000) < 200, 20, 10)
+    source = ArraySource(rng.normal(size=(20_000, 20)), {"group": np.arange(20_000) % 2, "length": lengths})
+    whole, start = (assess(source, settings=TvlaSettings(samples=span)).summary for span in ("0:20", "0:10"))
+    assert whole["detectable_effect"] == pytest.approx(10 * start["detectable_effect"], rel=0.03)
+
+
+def test_imported_integers_at_the_end_of_their_range_count_as_clipped(rng):
+    traces = rng.integers(-100, 100, (100, 5), np.int8)
+    traces[3, 1], traces[7, :2] = 127, -128
+    assert assess(ArraySource(traces, {"group": np.arange(100) % 2})).summary["clipped_traces"] == 2
+
+
+def test_a_named_control_must_be_other_traces_from_the_same_set_up(rng):
+    with pytest.raises(sca_lab.InputError, match="names the traces under test"):
+        from_files(rng, positive="fixed-vs-random")
+    np.save("leaky.npy", np.load("leaky.npy")[:, :1])
+    with pytest.raises(sca_lab.InputError, match="same settings"):
+        sca_lab.run("c.yaml", overrides={"controls.positive": "control"})
+    with pytest.raises(sca_lab.InputError, match="their own control"):
+        detection(controls={"positive": "fixed-vs-random"})
 
 
 def test_the_key_of_imported_traces_stays_out_of_the_report(rng):

@@ -44,8 +44,9 @@ def _positive(
     choice, tested = plan.campaign.controls.positive, plan.datasets[str(plan.tvla.dataset)]
     settings = settings.model_copy(update={"orders": [1]})
     if isinstance(choice, str):
-        whole = settings.model_copy(update={"samples": None})
-        summary = assess(sources[choice], plan.grouping(choice), whole, save_in, "Positive control").summary
+        summary = assess(
+            sources[choice], plan.grouping(choice), settings, save_in, "Positive control"
+        ).summary
         return _outcome(f"dataset {choice}", summary, must_leak=True)
     if not (choice and tested.request and plan.scope):
         return None

@@ -20,6 +20,7 @@ from sca_lab.support.errors import InputError
 from sca_lab.traces.batch import TILE_SAMPLES, FirstTraces, TraceSource
 from sca_lab.traces.store import Store
 from sca_lab.tvla.assessment import assess
+from sca_lab.tvla.groups import inputs_differ
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scalib", "pypcode")
 
@@ -58,7 +59,11 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
         results["leaks"] = locate_leaks(
             assessment, simulated if isinstance(simulated, SimulatedDataset) else None, grouping, save_in
         )
-        results["tvla"] = {"dataset": name, **assessment.summary}
+        results["tvla"] = {
+            "dataset": name,
+            "inputs_differ": inputs_differ(sources[name], grouping),
+            **assessment.summary,
+        }
         results["controls"] = run_controls(plan, sources, save_in)
         curves = {f"order_{order}": t for order, t in assessment.t_values.items()}
     snr = None
@@ -104,9 +109,12 @@ def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[
     if isinstance(dataset.source, SimulatedDataset):
         checked = dataset.source.outputs_checked
     else:
-        checked = source.n_traces if plan.cipher and check_recorded_outputs(plan.cipher, source) else 0
+        # A simulated store's ciphertexts come from the reference model, so they cannot check anything.
+        recorded = "inputs" not in source.provenance
+        checked = (
+            source.n_traces if recorded and plan.cipher and check_recorded_outputs(plan.cipher, source) else 0
+        )
     first = source.read(range(1), range(min(source.n_samples, TILE_SAMPLES)), ())
-    inputs = source.provenance.get("inputs")
     return {
         "traces": source.n_traces,
         "samples": source.n_samples,
@@ -115,8 +123,7 @@ def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[
         "stored": dataset.stored,
         "window": source.provenance.get("window"),
         "masks": source.provenance.get("masks"),
-        "inputs": inputs,
-        "groups_differ": bool(dataset.settings.groups) or not inputs or inputs["plan"] != "random-vs-random",
+        "inputs": source.provenance.get("inputs"),
         "outputs_checked": checked,
         "digest": source.header["digest"] if isinstance(source, Store) else None,
         "files": source.provenance.get("files"),

@@ -23,7 +23,8 @@ from sca_lab.traces.batch import FirstTraces, TraceSource
 from sca_lab.traces.importers import open_traces
 from sca_lab.traces.importers.formats import is_trace_file
 from sca_lab.tvla import groups
-from sca_lab.tvla.assessment import MIN_GROUP, pair_window
+from sca_lab.tvla.pairs import pair_window
+from sca_lab.tvla.rule import MIN_GROUP
 from sca_lab.tvla.settings import PairSettings
 from sca_lab.tvla.ttest import MAX_ORDER
 
@@ -75,8 +76,7 @@ class Plan:
         self.sasca = analyses.sasca
         self._check_attacks()
         if isinstance(campaign.controls.positive, str):
-            self._require_dataset(("controls", "positive"), campaign.controls.positive)
-            self.grouping(campaign.controls.positive)
+            self._check_named_control(campaign.controls.positive)
 
     @property
     def identities(self) -> dict[str, Any]:
@@ -263,9 +263,7 @@ class Plan:
         settings = settings.model_copy(update={"orders": orders, "pairs": pairs})
         if pairs:
             with self._blaming("analyses", "tvla", "pairs"):
-                dataset.source.sample_range(
-                    pair_window(settings, dataset.source.sample_range(settings.samples))
-                )
+                dataset.source.sample_range(pair_window(pairs, dataset.source.sample_range(settings.samples)))
         return settings
 
     def _samples_of_window(self, dataset: PlannedDataset, pairs: PairSettings) -> range:
@@ -286,6 +284,29 @@ class Plan:
                 dataset.source.n_samples,
             )
         )
+
+    def _check_named_control(self, name: str) -> None:
+        """It must be other traces from the same set-up, or it vouches for nothing."""
+        setting = ("controls", "positive")
+        control = self._require_dataset(setting, name).source
+        self.grouping(name)
+        if not self.tvla:
+            return
+        tested = self.datasets[str(self.tvla.dataset)]
+        if tested.request:
+            raise self.campaign.error(
+                setting, "simulated traces have their own control, masks off. Remove this."
+            )
+        if control.provenance == tested.source.provenance:
+            raise self.campaign.error(
+                setting, "names the traces under test. Name a capture with the masks off."
+            )
+        kinds = [
+            f"{s.origin} {s.dtype.name} traces of {s.n_samples:,} samples" for s in (control, tested.source)
+        ]
+        if kinds[0] != kinds[1]:
+            message = f"has {kinds[0]}, but the test has {kinds[1]}. Capture both with the same settings."
+            raise self.campaign.error(setting, message)
 
     def _check_attacks(self) -> None:
         for name in ("cpa", "sasca"):

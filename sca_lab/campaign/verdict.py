@@ -36,21 +36,14 @@ def decide(results: Results) -> Results:
         verdict, reason = LEAKAGE, f"The target claims order {claimed}, but leaks. {findings[0]}"
         gaps = list(_failed_negative_control(results))
     elif gaps:
-        verdict, reason = (
-            INCONCLUSIVE,
-            f"Nothing was found up to the claimed order {claimed}, but that is not a pass. {gaps[0]}",
-        )
+        verdict = INCONCLUSIVE
+        reason = f"Nothing was found up to the claimed order {claimed}, but that is not a pass. {gaps[0]}"
     else:
-        tvla = results["tvla"]
-        verdict, reason = (
-            NONE_DETECTED,
-            (
-                f"No leakage up to the claimed order {claimed} in {tvla['traces']:,} "
-                f"{tvla['origin']} traces. "
-                f"A difference of {tvla['effect_size']:g} standard deviations at any "
-                "tested sample would have been "
-                "found with 95% probability or more, and both controls passed."
-            ),
+        verdict, tvla = NONE_DETECTED, results["tvla"]
+        reason = (
+            f"No leakage up to the claimed order {claimed} in {tvla['traces']:,} {tvla['origin']} traces. "
+            f"A difference of {tvla['effect_size']:g} standard deviations at any of {_extent(results, tvla)} "
+            "would have been found with 95% probability or more, and both controls passed."
         )
     above = [success.text for success in successes if success.order > claimed]
     return {
@@ -125,19 +118,7 @@ def _gaps(results: Results) -> Iterator[str]:
         yield f"Order {', '.join(missing)} was not tested; add it to analyses.tvla.orders."
     if tvla["detectable_effect"] > tvla["effect_size"]:
         yield f"{tvla['traces']:,} traces {_too_few(tvla, tvla)}"
-    if not results["datasets"][tvla["dataset"]]["groups_differ"]:
-        yield "Both groups had random inputs, so no leakage could show; use the plan 'fixed-vs-random'."
-    if untested := max(test["untested_samples"] for test in tvla["orders"].values()):
-        yield (
-            f"{untested:,} samples could not be tested, as they hold infinite or NaN values "
-            "or too few traces reach them."
-        )
-    if tvla["constant_samples"] == tvla["samples"][1] - tvla["samples"][0]:
-        yield "Every sample is constant, so the traces hold no signal at all; check the probe and the window."
-    if tvla["clipped_traces"]:
-        yield (
-            f"{tvla['clipped_traces']:,} traces were clipped, which can hide leakage; raise scope.full_scale."
-        )
+    yield from _data_gaps(tvla)
     if claimed >= 2:
         yield from _pair_gaps(tvla)
     if claimed >= 3:
@@ -148,13 +129,31 @@ def _gaps(results: Results) -> Iterator[str]:
     yield from _control_gaps(results)
 
 
+def _data_gaps(tvla: Results) -> Iterator[str]:
+    real = (
+        tvla["origin"] != "simulated"
+    )  # a simulation can be constant, or have rare values, and still be right
+    if not tvla["inputs_differ"]:
+        yield "Both groups had the same kind of inputs, so no leakage could show; test fixed against random."
+    if untested := max(test["untested_samples"] for test in tvla["orders"].values()):
+        yield (
+            f"{untested:,} samples could not be tested: they hold infinite or NaN "
+            "values, or few traces reach them."
+        )
+    if (constant := tvla["constant_samples"]) == tvla["reached_samples"] or (real and constant):
+        yield f"{constant:,} samples are constant, as if saturated, so they can show nothing; check the gain."
+    if real and (outlying := tvla["outlier_samples"]):
+        yield f"At {outlying:,} samples, a few extreme values drown out all others; remove those traces."
+    if clipped := tvla["clipped_traces"]:
+        cure = "lower the gain" if real else "raise scope.full_scale"
+        yield f"{clipped:,} traces were clipped, which can hide leakage; {cure}."
+
+
 def _too_few(test: Results, tvla: Results) -> str:
-    needed = max(
-        tvla["traces_for_effect_size"],
-        test["traces"] * (test["detectable_effect"] / tvla["effect_size"]) ** 2
-        if test["traces"] > 10_000
-        else 0,
-    )
+    # Scaling allows for unequal groups and lengths, but overstates the need while the threshold is
+    # still falling.
+    scaled = test["traces"] * (test["detectable_effect"] / tvla["effect_size"]) ** 2
+    needed = max(tvla["traces_for_effect_size"], scaled if test["traces"] > 10_000 else 0)
     return (
         f"give 95% power only for an effect of {test['detectable_effect']:.3g} standard deviations; "
         f"{tvla['effect_size']:g} needs about {float(f'{needed * 1.01:.3g}'):,.0f}."
@@ -205,21 +204,17 @@ def _failed_negative_control(results: Results) -> Iterator[str]:
         )
 
 
+def _extent(results: Results, test: Results) -> str:
+    window = results["datasets"][results["tvla"]["dataset"]]["window"]
+    return "samples {}:{}".format(*test["samples"]) + (f" of the window '{window}'" if window else "")
+
+
 def _cleared(results: Results) -> Iterator[str]:
     if not (tvla := results["tvla"]):
         return
-    window = results["datasets"][tvla["dataset"]]["window"]
-    within = f" of the window '{window}'" if window else ""
-
-    def extent(test: Results) -> str:
-        first, stop = test["samples"]
-        return (
-            f"samples {first}:{stop}{within}, {test['traces']:,} traces, effects from "
-            f"{test['detectable_effect']:.3g} standard deviations."
-        )
-
-    for order, test in tvla["orders"].items():
+    tests = [(f"Order {order}, one sample at a time", test, tvla) for order, test in tvla["orders"].items()]
+    tests += [("Order 2, all pairs", tvla["pairs"], tvla["pairs"])] if tvla["pairs"] else []
+    for name, test, scope in tests:
         if not test["leaks"]:
-            yield f"Order {order}, one sample at a time: {extent(tvla)}"
-    if tvla["pairs"] and not tvla["pairs"]["leaks"]:
-        yield f"Order 2, all pairs: {extent(tvla['pairs'])}"
+            effect = f"effects from {scope['detectable_effect']:.3g} standard deviations"
+            yield f"{name}: {_extent(results, scope)}, {scope['traces']:,} traces, {effect}."

@@ -150,6 +150,7 @@ def _profile(
 
     every = np.concatenate(list(points.values()))
     samples = range(int(every.min()), int(every.max()) + 1)
+    state_bytes = 8 * 256 * (len(every) + len(points))
     scan = Scan(
         "Profiling",
         source,
@@ -157,6 +158,8 @@ def _profile(
         feed,
         samples,
         snr.signals.fields,
+        working_bytes=3 * state_bytes,
+        in_place=state_bytes > 64 << 20,
     )
     total, _ = scan.run(
         save_in=save_in, settings=[[column, chosen.tolist()] for column, chosen in points.items()]

@@ -18,7 +18,7 @@ from sca_lab.support.settings import Count, Settings, Span
 from sca_lab.traces.batch import Batch, TraceSource
 
 _ALPHA = 1e-5
-_MIN_TRACES, _MAX_STEPS = 4, 10_000
+_MIN_TRACES, _MAX_STEPS = 4, 1000
 
 
 class CpaSettings(Settings):

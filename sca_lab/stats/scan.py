@@ -52,6 +52,7 @@ class Scan(Generic[A]):
     feed: Callable[[A, Batch], None]
     samples: range
     fields: Collection[str] = ()
+    working_bytes: int = 0  # what a thread needs beside its batches, where that is much
     # One accumulator takes every batch, for those that cost more to merge than to update.
     in_place: bool = False
 
@@ -76,7 +77,8 @@ class Scan(Generic[A]):
             for done in self._absorb(total, self._tasks(done, counts)):  # noqa: B020
                 if done in counts:
                     observed.append(np.asarray(observe(total)))
-                if file and total.nbytes < (time.perf_counter() - saved_at) * _SAVE_RATE:
+                state_bytes = total.nbytes + (len(observed) * observed[0].nbytes if observed else 0)
+                if file and state_bytes < (time.perf_counter() - saved_at) * _SAVE_RATE:
                     _save(file, total, done, observed)
                     saved_at = time.perf_counter()
                 advance(done)
@@ -111,7 +113,7 @@ class Scan(Generic[A]):
                 yield done
         else:
             with threadpool_limits(1, "blas"):  # the tasks already fill the cores
-                for done, part in ordered_map(accumulate, tasks, 6 * batch_bytes):
+                for done, part in ordered_map(accumulate, tasks, 6 * batch_bytes + self.working_bytes):
                     total.merge(part)
                     yield done
 

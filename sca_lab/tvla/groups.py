@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,11 @@ class Grouping:
     description: str
     fields: tuple[str, ...]
     of: Callable[[Batch], np.ndarray]
+    details: Any = None  # whatever else decides the groups, as JSON
+
+    @property
+    def identity(self) -> list[Any]:
+        return [self.description, self.details]
 
 
 def by_group_field(description: str) -> Grouping:
@@ -35,7 +41,7 @@ def shuffled(seed: int) -> Grouping:
     def of(batch: Batch) -> np.ndarray:
         return random_words(key, range(batch.first_trace, batch.first_trace + len(batch.traces)), 1)[:, 0] & 1
 
-    return Grouping("random labels", (), of)
+    return Grouping("random labels", (), of, seed)
 
 
 def choose(source: TraceSource, selector: str | None = None, cipher: Cipher | None = None) -> Grouping:
@@ -58,7 +64,7 @@ def choose(source: TraceSource, selector: str | None = None, cipher: Cipher | No
         values = values if byte is None else values[:, int(byte), None]
         return values if bit is None else (values.astype(np.int64) >> int(bit)) & 1
 
-    return _two_valued(source, selector, fields, selected)
+    return replace(_two_valued(source, selector, fields, selected), details=cipher and cipher.name)
 
 
 def _values(
@@ -126,9 +132,22 @@ def _infer(source: TraceSource) -> Grouping:
         raise InputError(
             f"{source.name} has no 'group' field, and its inputs do not show one split in two. {_HOW}"
         )
-    return Grouping(f"{candidates[0].description} (inferred)", candidates[0].fields, candidates[0].of)
+    return replace(candidates[0], description=f"{candidates[0].description} (inferred)")
 
 
 def _fixed_against_random(name: str, fixed: np.ndarray) -> Grouping:
     description = f"one repeated {name} against all others"
     return Grouping(description, (name,), lambda batch: (batch.fields[name] != fixed).any(axis=1))
+
+
+def inputs_differ(source: TraceSource, grouping: Grouping) -> bool:
+    """False where the data shows that both groups got the same kind of inputs, so that nothing could leak."""
+    if source.provenance.get("inputs", {}).get("plan") == "random-vs-random" and grouping.fields == (
+        "group",
+    ):
+        return False
+    names = ("plaintext", "key")
+    if not set(names) <= set(source.fields):
+        return True
+    first = source.read(range(1), range(0), names).fields
+    return any((rows[name] != first[name]).any() for rows in source.field_batches(names) for name in names)

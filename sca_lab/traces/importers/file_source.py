@@ -33,6 +33,21 @@ def _field_name(array_name: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "_", PurePosixPath(array_name).name.lower())
 
 
+def _digest(path: Path) -> dict[str, str]:
+    with path.open("rb") as file:
+        return {"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+
+
+def _checked_lengths(array: LazyArray, width: int) -> LazyArray:
+    def read(rows: slice) -> np.ndarray:
+        values = array[rows]
+        if values.ndim != 1 or not np.all((values >= 0) & (values <= width) & (values == values.round())):
+            raise InputError(f"Field length must hold one whole number from 0 to {width} for each trace.")
+        return values.astype(np.uint32)
+
+    return LazyArray(array.shape, np.dtype(np.uint32), read)
+
+
 def is_hex(place: str) -> bool:
     """Whether a field is given as its value, and not as a place."""
     return bool(re.fullmatch(r"(0x)?([0-9a-f]{2}){4,}", place.lower()))
@@ -43,7 +58,7 @@ class FileSource(ArraySource):
 
     def __init__(self, path: Path, places: Mapping[str, str], origin: Origin) -> None:
         self._path, self._arrays = path, read_arrays(path)
-        self._files = [path]
+        self._side_files: dict[str, Path] = {}  # by the text that names them
         self.where = {name.lower(): place for name, place in places.items()}
         self._infer_places()
         if bad := [name for name in self.where if not _FIELD_NAME.fullmatch(name) or name == CHECKSUMS]:
@@ -57,16 +72,20 @@ class FileSource(ArraySource):
         fields = {
             name: self._as_field(name, self._find(name), count) for name in self.where if name != "traces"
         }
+        if "length" in fields:
+            fields["length"] = _checked_lengths(fields["length"], traces.shape[-1])
         super().__init__(traces, fields, str(path))
         self.origin = origin
 
     @cached_property
     def provenance(self) -> dict[str, Any]:
-        digests = []
-        for path in self._files:
-            with path.open("rb") as file:
-                digests.append({"name": path.name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()})
-        return {"files": digests, "fields": {name: Path(place).name for name, place in self.where.items()}}
+        files, places = [_digest(self._path)], dict(sorted(self.where.items()))
+        for field, place in places.items():
+            for typed, path in self._side_files.items():
+                if place == typed or place.startswith(f"{typed}:"):  # its folder does not decide the data
+                    places[field] = path.name + place.removeprefix(typed)
+                    files.append(_digest(path))
+        return {"files": files, "fields": places}
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"provenance": {"fields": self.where}}
@@ -126,7 +145,7 @@ class FileSource(ArraySource):
             raise InputError(
                 f"{path} holds {len(arrays)} arrays, so it cannot be one field. Save that field as .npy."
             )
-        self._files += [path] * (path not in self._files)
+        self._side_files[name] = path
         return next(iter(arrays.values()))
 
     def _columns(self, field: str, array: LazyArray, start: int, stop: int) -> LazyArray:

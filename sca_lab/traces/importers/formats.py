@@ -50,12 +50,14 @@ def _is_partly_unwritten(dataset: Any) -> bool:
     if dataset.is_virtual or not dataset.size:
         return False
     if dataset.chunks is None:
-        return not dataset.id.get_storage_size() and not dataset.external
+        return not dataset.id.get_storage_size()
     needed = np.prod([-(-size // chunk) for size, chunk in zip(dataset.shape, dataset.chunks, strict=True)])
     return bool(dataset.id.get_num_chunks() < needed)
 
 
 def _read_hdf5(path: Path, dataset: Any, partly_unwritten: bool, index: Any) -> np.ndarray:
+    if dataset.is_virtual or dataset.external:  # other files could change or vanish unnoticed
+        raise InputError(f"{path}: {dataset.name} is kept in other files. Import those, or copy it into one.")
     if partly_unwritten:
         raise InvalidData(f"{path}: part of {dataset.name} was never written. Cut it to the traces captured.")
     try:
