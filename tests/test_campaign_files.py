@@ -136,6 +136,22 @@ def test_overrides():
         load(text, "scope.nois=1")
 
 
+def test_switching_one_analysis_off_leaves_the_others(cli):
+    assert cli("check", "plain-transition", "--set", "analyses.snr=false", "--json")["analyses"] == ["tvla"]
+    assert "every analysis" in cli("check", "plain-transition", "--set", "analyses.tvla=false", code=2)
+
+
+def test_struct_copies_and_clears_link_and_run(cli):
+    copies = (
+        "struct Big { masked_u32 row[50]; }; static struct Big first, second; "
+        "first.row[49] = state[0]; state[0] = (masked_u32){0}; SCA_LABEL(a); second = first; SCA_LABEL(b); "
+        "first = (struct Big){0}; SCA_LABEL(c); state[0] = second.row[49]; "
+        "state[1].share[0] ^= first.row[49].share[0];"
+    )
+    manifest = edited_pyjamask(("SCA_LABEL(begin);", f"{copies} SCA_LABEL(begin);"))
+    assert "its outputs are right" in cli("check", write(target={"manifest": manifest}))
+
+
 def test_a_name_cannot_lead_out_of_the_runs_folder():
     assert load("name: ../../a b/c").default_run_folder == Path("runs/a-b-c")
 

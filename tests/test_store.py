@@ -67,7 +67,7 @@ def test_more_batches_than_one_chunk_of_checksums():
     assert np.array_equal(write_store(source, "s.zarr").read().traces, source.read().traces)
 
 
-@pytest.mark.parametrize("fail_at", [0, 130, 299])
+@pytest.mark.parametrize("fail_at", [1, 130, 299])
 def test_an_interrupted_store_shows_only_whole_batches_and_resumes(fail_at):
     source = Numbered()
     write_store(source, "unbroken.zarr")

@@ -196,6 +196,26 @@ def test_a_named_control_must_be_other_traces_from_the_same_set_up(rng):
         detection(controls={"positive": "fixed-vs-random"})
 
 
+@pytest.mark.parametrize(
+    ("leaking", "fields", "verdict"),
+    [
+        ("plaintext", {}, "inconclusive"),
+        ("sbox", {}, "inconclusive"),
+        ("sbox", {"key": "11" * 16}, "inconclusive"),
+        ("sbox", {"ciphertext": "c.npy"}, "leakage"),
+    ],
+)
+def test_cpa_is_leakage_only_once_the_key_is_confirmed(leaking, fields, verdict, rng):
+    aes, texts = sca_lab.ciphers.get("aes-128"), rng.integers(0, 256, (20_000, 16), np.uint8)
+    values = {"plaintext": texts, **aes.intermediates(bytes(16), texts)}[leaking]
+    np.save("t.npy", np.unpackbits(values[..., None], axis=2).sum(axis=2))
+    np.save("p.npy", texts)
+    np.save("c.npy", aes.encrypt(bytes(16), texts))
+    dataset = {"file": "t.npy", "fields": {"plaintext": "p.npy", **fields}}
+    results = sca_lab.analyze(write(target={"cipher": "aes-128"}, datasets={"attack": dataset}))
+    assert (results.verdict, "no known key confirms" in results["reason"]) == (verdict, verdict != "leakage")
+
+
 def test_the_key_of_imported_traces_stays_out_of_the_report(rng):
     key, texts = rng.bytes(16), rng.integers(0, 256, (300, 16), np.uint8)
     sbox = sca_lab.ciphers.get("aes-128").intermediates(key, texts)["sbox"]

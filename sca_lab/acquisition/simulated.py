@@ -153,7 +153,8 @@ class SimulatedDataset(TraceSource):
         for name in expected.keys() & response.probes.keys():
             if not np.array_equal(np.bitwise_xor.reduce(response.probes[name], axis=1), expected[name]):
                 raise InvalidData(
-                    f"The shares of probe {name} do not add up to {cipher.name}'s {name}. Fix the probe."
+                    f"The shares of probe {name} do not add up to {cipher.name}'s {name}. Check "
+                    "its label, symbol and word."
                 )
         return response
 

@@ -65,11 +65,7 @@ class Plan:
             raise campaign.error(("target", "claimed_order"), message)
         self.cipher = self._cipher()
         self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
-        analyses = (
-            campaign.analyses
-            if campaign.analyses and campaign.analyses.model_fields_set
-            else self._implied_analyses()
-        )
+        analyses = self._analyses()
         self.tvla = analyses.tvla and self._tvla(analyses.tvla)
         self.snr = analyses.snr and self._on_dataset("snr", analyses.snr, "profiling", "attack")
         self.cpa = analyses.cpa and self._on_dataset("cpa", analyses.cpa, "attack")
@@ -99,22 +95,30 @@ class Plan:
         """Those that the analyses need, streamed so that no disk fills up unasked."""
         analyses = self.campaign.analyses or schema.Analyses()
         needed = {
-            "fixed-vs-random": analyses.tvla or not analyses.model_fields_set,
+            "fixed-vs-random": analyses.tvla or not any(dict(analyses).values()),
             "profiling": analyses.snr or analyses.sasca,
             "attack": analyses.cpa or analyses.sasca,
         }
         return {name: schema.Dataset(store=False) for name, wanted in needed.items() if wanted}
 
-    def _implied_analyses(self) -> schema.Analyses:
-        """All that the datasets allow."""
+    def _analyses(self) -> schema.Analyses:
+        """Those that are named. If none is, the usual ones for the datasets, less any that are switched
+        off."""
+        given = self.campaign.analyses or schema.Analyses()
+        if any(dict(given).values()):
+            return given
         names = set(self.datasets)
         profiled = {"profiling", "attack"} <= names
-        return schema.Analyses(
-            tvla="fixed-vs-random" in names or not names & {"profiling", "attack"},
-            snr="profiling" in names,
-            sasca=profiled,
-            cpa="attack" in names and not profiled,
-        )
+        usual = {
+            "tvla": "fixed-vs-random" in names or not names & {"profiling", "attack"},
+            "snr": "profiling" in names,
+            "sasca": profiled,
+            "cpa": "attack" in names and not profiled,
+        }
+        chosen = {name: True for name, fits in usual.items() if fits and name not in given.model_fields_set}
+        if not chosen:
+            raise self.campaign.error(("analyses",), "every analysis is switched off. Switch one on.")
+        return schema.Analyses.model_validate(chosen)
 
     @cached_property
     def manifest(self) -> Manifest:

@@ -117,6 +117,10 @@ class Campaign(Settings):
         """From a file, or by the name of a shipped campaign. Each override is `a.b=VALUE`."""
         path = locate(campaign)
         document = documents.read(path, "campaign")
+        if document.get("sources") and document.get("entry"):
+            raise InputError(
+                f"{path} is a manifest. Run a campaign that has 'target: {{manifest: {path.name}}}'."
+            )
         if not document.get("name"):
             document.data[documents.spelling(document.data, "name")] = path.stem
         return cls.of(document, path.absolute().parent, overrides)

@@ -33,11 +33,11 @@ def decide(results: Results) -> Results:
     findings = [success.text for success in successes if success.order <= claimed]
     gaps, cleared = list(_gaps(results)), list(_cleared(results))
     if findings:
-        verdict, reason = LEAKAGE, f"The target claims order {claimed}, but leaks. {findings[0]}"
+        verdict, reason = LEAKAGE, f"{findings[0]} That is within the claimed order {claimed}."
         gaps = list(_failed_negative_control(results))
     elif gaps:
         verdict = INCONCLUSIVE
-        reason = f"Nothing was found up to the claimed order {claimed}, but that is not a pass. {gaps[0]}"
+        reason = f"No leakage was shown up to order {claimed}, but that is not a pass. {gaps[0]}"
     else:
         verdict, tvla = NONE_DETECTED, results["tvla"]
         reason = (
@@ -58,7 +58,7 @@ def decide(results: Results) -> Results:
 
 def _exceeds(test: Results, threshold: float) -> str:
     return (
-        f"|t| = {test['max_abs_t']:.1f} against a threshold of {threshold:.1f}, from "
+        f"|t| = {test['max_abs_t']:.1f} against a threshold of {threshold:.2f}, from "
         f"{test['detected_at']:,} traces on"
     )
 
@@ -88,9 +88,10 @@ def _successes(results: Results) -> Iterator[_Success]:
                 f"Samples {first} and {second} leak together, at order 2: "
                 f"{_exceeds(pairs, pairs['threshold'])}.",
             )
-    if (cpa := results["cpa"]) and cpa["words_recovered"]:
+    if (cpa := results["cpa"]) and cpa["words_recovered"] > cpa["words_unconfirmed"]:
         found = f"{cpa['words_recovered']} of {len(cpa['guesses'])} key words"
-        yield _Success(1, f"CPA, an attack of order 1, singles out {found} with {cpa['traces']:,} traces.")
+        traces = cpa["traces_needed"] or cpa["traces"]
+        yield _Success(1, f"CPA, an attack of order 1, recovers {found} with at most {traces:,} traces.")
     if sasca := results["sasca"]:
         attack = f"The profiled attack, of order {sasca['order']},"
         if sasca["traces_to_rank_1"]:
@@ -111,6 +112,13 @@ def _beats_chance(sasca: Results) -> bool:
 def _gaps(results: Results) -> Iterator[str]:
     """What keeps a clean result from being a pass."""
     claimed, tvla = results["claimed_order"], results["tvla"]
+    if (cpa := results["cpa"]) and cpa["words_unconfirmed"]:
+        yield (
+            f"CPA has strong peaks for {cpa['words_unconfirmed']} key words that no "
+            "known key confirms. Give the "
+            "right key in the field 'key', and leave out samples where the plaintext "
+            "or ciphertext itself leaks."
+        )
     if not tvla:
         yield "No t-test was run; add 'tvla' to the analyses."
         return

@@ -100,7 +100,7 @@ class Cipher(ABC):
         )
         if rows.ndim != 2 or rows.shape[1] != size:
             raise InputError(
-                f"A {self.name} {what} has {size} bytes, but the {what}s given have shape {rows.shape}."
+                f"For {self.name}, a {what} has {size} bytes, but the {what}s given have shape {rows.shape}."
             )
         if rows.dtype != np.uint8 and (rows.dtype.kind not in "iu" or (rows.astype(np.uint8) != rows).any()):
             raise InputError(f"A {what} is made of whole numbers from 0 to 255. Pass bytes or a uint8 array.")

@@ -31,10 +31,11 @@ def import_(source: str, store: str, fields: tuple[str, ...], origin: Any, as_js
 
 @click.command()
 @click.argument("store")
+@field_option
 @json_option
-def info(store: str, as_json: bool) -> None:
+def info(store: str, fields: tuple[str, ...], as_json: bool) -> None:
     """Say what a store or trace file holds."""
-    show(sca_lab.open_traces(store).describe(), as_json, text.dataset)
+    show(sca_lab.open_traces(store, parse_fields(fields)).describe(), as_json, text.dataset)
 
 
 @click.command()

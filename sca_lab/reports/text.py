@@ -41,7 +41,7 @@ def verdict(results: Result) -> Iterator[str]:
     headings = {
         "findings": "Also found",
         "gaps": "Missing",
-        "cleared": "Cleared",
+        "cleared": "Tested without a finding",
         "above_claim": "Above the claimed order",
     }
     for key, heading in headings.items():
@@ -69,7 +69,7 @@ def preview(plan: Result) -> Iterator[str]:
     yield f"{plan['name']} is valid. It claims order {plan['claimed_order']}, and runs in {plan['folder']}."
     if target := plan["target"]:
         yield (
-            f"Target: {target['name']}, {target['shares']} shares, {target['variant'] or 'no variant'}, "
+            f"Target: {target['name']}, {target['shares']}-share, {target['variant'] or 'no variant'}, "
             f"on {target['platform']}; its outputs are right."
         )
     rows = [
@@ -124,7 +124,7 @@ def dataset(about: Result) -> Iterator[str]:
         )
     if target := provenance.get("target"):
         yield (
-            f"Target: {target['name']}, {target['shares']} shares, {target['variant']}; binary "
+            f"Target: {target['name']}, {target['shares']}-share, {target['variant']}; binary "
             f"{target['binary_sha256'][:16]}"
         )
     if "format" in about:
@@ -170,6 +170,11 @@ def snr(survey: Result) -> Iterator[str]:
         f"{survey['traces']:,} {survey['origin']} traces."
     )
     yield f"Noise alone gives about {survey['noise_floor']:.3g}."
+    if survey["noise_floor"] > 0.1:
+        yield (
+            "With so few traces in each class, peaks may be chance or clipping. Use "
+            "more, or --classes weight."
+        )
     rows = [(s["name"], s["share"], f"{s['max']:.4g}", s["sample"]) for s in survey["signals"]]
     yield from _table([("signal", "share", "max SNR", "sample"), *rows])
 
@@ -181,15 +186,21 @@ def cpa(attack: Result) -> Iterator[str]:
         f"Model {attack['model']}, {attack['traces']:,} {attack['origin']} traces; chance gives |r| "
         f"up to {attack['significant_r']:.3f}."
     )
-    if attack["words_correct"] is None:
-        yield (
-            f"The true key is not stored. {attack['words_recovered']} of {words} words stand out from chance."
+    if attack["words_correct"] is not None:
+        needed = (
+            f" All are right with at most {attack['traces_needed']:,} traces."
+            if attack["traces_needed"]
+            else ""
         )
-    else:
+        yield f"{attack['words_correct']} of {words} words match the stored key.{needed}"
+    elif attack["words_recovered"]:
+        yield "This key turns the first plaintext into its ciphertext."
+    if attack["words_unconfirmed"]:
         yield (
-            f"{attack['words_correct']} of {words} words match the stored key. Traces needed for "
-            f"all: {count(attack['traces_needed'])}."
+            f"{attack['words_unconfirmed']} of {words} words stand out from chance, but "
+            "no known key confirms them."
         )
+    yield f"The words of the {attack['model']} key:"
     columns = zip(
         attack["guesses"], attack["peak_r"], attack["peak_sample"], attack["runner_up_r"], strict=True
     )

@@ -94,6 +94,14 @@ def _peaks(
     return strongest
 
 
+def _encrypts_right(source: TraceSource, cipher: Cipher, key: np.ndarray) -> bool:
+    names = ("plaintext", "ciphertext")
+    if key.size != cipher.key_bytes or not set(names) <= set(source.fields):
+        return False
+    first = source.read(range(1), range(0), names).fields
+    return np.array_equal(cipher.encrypt(key, first["plaintext"]), first["ciphertext"])
+
+
 def _attack(
     source: TraceSource, cipher: Cipher, model: CpaModel, settings: CpaSettings, save_in: Path | None
 ) -> dict[str, Any]:
@@ -114,20 +122,22 @@ def _attack(
         _ALPHA, len(guesses) * model.table[0].size * len(samples), source.n_traces - 2
     )
     needed_r = float(limit / np.sqrt(source.n_traces - 2 + limit**2))
-    recovered = np.abs(peak_r) > needed_r
+    runner_up, found = np.sort(strength[-1], axis=1)[:, -2], model.to_key(guesses.astype(np.uint8))
+    # Public values leak too, and give strong peaks of their own. So a peak alone proves nothing about
+    # the key.
+    stands_out = (np.abs(peak_r) > needed_r) & (word_ranks(strength[-1], guesses) == 1)
+    recovered = np.full(len(guesses), _encrypts_right(source, cipher, found))
     known: dict[str, Any] = {"words_correct": None, "traces_needed": None, "growth": None}
     if key is not None:
         ranks = word_ranks(strength, model.key_words(key)[0])
         right = ranks == 1
         # All words right at once cannot be chance, however weak each peak is.
-        recovered = right[-1] & (recovered | right[-1].all())
-        growth = {"traces": counts, "word_ranks": ranks.tolist()}
+        recovered |= right[-1] & (stands_out | right[-1].all())
         known = {
             "words_correct": int(right[-1].sum()),
             "traces_needed": holds_from(counts, right.all(axis=1)),
-            "growth": growth,
+            "growth": {"traces": counts, "word_ranks": ranks.tolist()},
         }
-    found = model.to_key(guesses.astype(np.uint8))
     return {
         "traces": source.n_traces,
         "samples": [samples.start, samples.stop],
@@ -137,8 +147,9 @@ def _attack(
         "guesses": guesses.tolist(),
         "peak_r": peak_r.tolist(),
         "peak_sample": peak_sample.astype(int).tolist(),
-        "runner_up_r": rounded(np.sort(strength[-1], axis=1)[:, -2]),
+        "runner_up_r": rounded(runner_up),
         "significant_r": needed_r,
         "words_recovered": int(recovered.sum()),
+        "words_unconfirmed": int((stands_out & ~recovered).sum()),
         **known,
     }

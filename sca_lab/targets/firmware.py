@@ -24,6 +24,7 @@ from sca_lab.targets.source_map import SourceMap
 
 # Apart from the data, so that an overflow faults rather than corrupts it.
 _STACK_TOP = 0x20400000
+_SCA_RANDOM = 0x50060808  # as in sca.h
 
 
 class MaskKeys(NamedTuple):
@@ -84,9 +85,8 @@ class Firmware:
         """Shaped words × shares."""
         setting = (*setting, "symbol")
         if variable.symbol not in self.elf.variables:
-            raise self.manifest.error(
-                setting, f"no such variable. {suggest(variable.symbol, self.elf.variables)}"
-            )
+            advice = suggest(variable.symbol, (name for name in self.elf.variables if name.isidentifier()))
+            raise self.manifest.error(setting, f"no such variable. {advice} It must be global, not static.")
         address, size = self.elf.variables[variable.symbol]
         shares = self.shares if variable.shared else 1
         writable = any(
@@ -97,7 +97,8 @@ class Firmware:
                 setting,
                 f"'{variable.symbol}' has {size} bytes at {address:#x}, but must be a "
                 "writable, word-aligned array "
-                f"of {4 * words * shares} bytes or more ({words} words in {shares} shares).",
+                f"of {4 * words * shares} bytes or more ({words} words in {shares} shares). "
+                "For unmasked code, set target.shares to 1.",
             )
         return address + 4 * np.arange(words * shares).reshape(words, shares)
 
@@ -177,7 +178,12 @@ class Firmware:
                 **options,
             )
         except EmulationFault as fault:
-            raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.") from None
+            reads_random = f"{_SCA_RANDOM:#x}" in fault.problem
+            cure = (
+                f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'."
+                * reads_random
+            )
+            raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.{cure}") from None
         ciphertext = (
             np.bitwise_xor.reduce(self._as_bytes(execution.outputs, self._output), axis=1) if to_end else None
         )

@@ -1,7 +1,7 @@
 """From an instruction's address to its function and source line, through DWARF."""
 
 import bisect
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ class _Scope(NamedTuple):
 
 
 class SourceMap:
-    def __init__(self, path: Path, source_folders: Mapping[str, Path]) -> None:
+    def __init__(self, path: Path, source_folders: Sequence[Path]) -> None:
         self._folders = source_folders
         self._functions = Elf(path).functions
         self._lines: list[tuple[int, str | None, int | None]] = []
@@ -57,13 +57,8 @@ class SourceMap:
     def text(self, place: SourceLine) -> str | None:
         if not (place.file and place.line):
             return None
-        first, *rest = PurePosixPath(place.file).parts
-        path = (
-            self._folders[first].joinpath(*rest)
-            if first in self._folders
-            else self._folders["."] / place.file
-        )
-        lines = path.read_text(encoding="utf-8", errors="replace").split("\n") if path.is_file() else []
+        path = next(filter(Path.is_file, (folder / place.file for folder in self._folders)), None)
+        lines = path.read_text(encoding="utf-8", errors="replace").split("\n") if path else []
         return lines[place.line - 1].strip() if place.line <= len(lines) else None
 
 

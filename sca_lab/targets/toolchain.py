@@ -18,7 +18,6 @@ CORTEX_M4_FLAGS = (
     *("-target", "thumb-freestanding-eabi", "-mcpu=cortex_m4", "-std=gnu11", "-g", "-gdwarf-4"),
     *("-ffreestanding", "-nostdlib", "-fno-sanitize=all", "-fno-stack-protector", "-fomit-frame-pointer"),
 )
-LIBRARY = "sca-lab"  # what the shipped firmware folder is called in debug information
 
 
 @dataclass(frozen=True)
@@ -26,7 +25,7 @@ class Build:
     elf: Path
     flags: tuple[str, ...]
     compiler: str
-    source_folders: dict[str, Path]  # by the name that debug information gives them
+    source_folders: tuple[Path, ...]  # what the paths in debug information are relative to
 
     @property
     def sha256(self) -> str:
@@ -56,8 +55,8 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     }
     flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
     # No path of this machine may reach the binary, or its hash would differ from one lab to the next.
-    folders = {".": manifest.folder, LIBRARY: library / "gadgets"}
-    renamed = {LIBRARY: folders[LIBRARY], "ziglang": distribution("ziglang").locate_file("ziglang")}
+    folders = manifest.folder, library.parent
+    renamed = {library.name: library, "ziglang": distribution("ziglang").locate_file("ziglang")}
     locations = [
         "-fdebug-compilation-dir=.",
         *(f"-ffile-prefix-map={path}={name}" for name, path in renamed.items()),
@@ -65,6 +64,7 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
     linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-T", str(library / "harness/emulated.ld")]
     # A leading "./" keeps a name such as "-o.c" from being read as an option.
     sources = [source if Path(source).is_absolute() else f"./{source}" for source in manifest.sources]
+    sources.append(str(library / "harness/memory.c"))
 
     builds = cache_folder("firmware")
     builds.mkdir(parents=True, exist_ok=True)

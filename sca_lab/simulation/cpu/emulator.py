@@ -119,7 +119,10 @@ class Emulator:
         if stops_early:
             lengths[window_end == 0] = horizon
         if not np.all((lengths >= 0) & (lengths < OUTSIDE_WINDOW)):
-            raise LabError("The program ended without opening and then closing its window. Check its labels.")
+            raise LabError(
+                "The program ended without opening and then closing its window. Check that the "
+                "window's labels are reached, in order, as often as 'visit' says."
+            )
         pieces = np.split(read_last[1][1:], np.cumsum([len(outputs), *map(len, probe_cells)]))
         if not all(piece[0].all() for piece in pieces[1:-1]):
             raise LabError("A probe's label is not reached before the window closes. Use a longer window.")
