@@ -25,18 +25,17 @@ _PACK_TILE = 8  # rows
 def sort_by_class(labels: Any, rows: Any, order: Any, ends: Any) -> None:
     """Counting sort of one block, for each variable: class c is `order[v, ends[v, c - 1]:ends[v, c]]`."""
     ends[:] = 0
-    for row in rows:
-        for variable in range(len(order)):
-            ends[variable, labels[np.uint64(row), variable]] += 1
     for variable in range(len(order)):
+        next_free, positions, column = ends[variable], order[variable], np.uint64(variable)
+        for position in range(np.uint64(len(rows))):
+            next_free[labels[np.uint64(rows[position]), column]] += 1
         start = 0
-        for label in range(ends.shape[1]):
-            ends[variable, label], start = start, start + ends[variable, label]
-    for position, row in enumerate(rows):
-        for variable in range(len(order)):
-            label = labels[np.uint64(row), variable]
-            order[variable, ends[variable, label]] = position
-            ends[variable, label] += 1
+        for label in range(len(next_free)):
+            next_free[label], start = start, start + next_free[label]
+        for position in range(np.uint64(len(rows))):
+            label = labels[np.uint64(rows[position]), column]
+            positions[next_free[label]] = position
+            next_free[label] += 1
 
 
 @kernel
@@ -99,6 +98,8 @@ def add_packed(packed: Any, orders: Any, ends: Any, totals: Any) -> None:
     zero = simd.splat(0, np.uint32, _PAIRS)
     for number in range(len(packed)):
         strip = packed[number, 0]  # indexed flat, so that the stride is a constant
+        for row in range(orders.shape[1]):  # in sequence, which is faster than in the first variable's order
+            simd.prefetch(strip, row * STRIP)
         for variable in range(len(orders)):
             order, target, first = orders[variable], totals[number, variable, 0], np.uint32(0)
             for label in range(ends.shape[1]):
