@@ -144,7 +144,11 @@ def from_files(rng, spoil=lambda traces, groups: None, positive="control"):
         for name, file in (("fixed-vs-random", "traces"), ("control", "leaky"))
     }
     return sca_lab.run(
-        write(datasets=datasets, analyses={"tvla": ENOUGH["tvla"]}, controls={"positive": positive})
+        write(
+            datasets=datasets,
+            analyses={"tvla": ENOUGH["tvla"] | {"orders": [1]}},
+            controls={"positive": positive},
+        )
     )
 
 

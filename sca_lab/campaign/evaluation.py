@@ -55,7 +55,9 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
     if plan.tvla:
         name = str(plan.tvla.dataset)
         grouping, simulated = plan.grouping(name), plan.datasets[name].source
-        assessment = assess(sources[name], grouping, plan.tvla, save_in)
+        assessment = assess(
+            sources[name], grouping, plan.tvla, save_in, find_outliers=sources[name].origin != "simulated"
+        )
         results["leaks"] = locate_leaks(
             assessment, simulated if isinstance(simulated, SimulatedDataset) else None, grouping, save_in
         )

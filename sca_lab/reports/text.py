@@ -157,6 +157,8 @@ def tvla(test: Result) -> Iterator[str]:
             f"{untested:,} samples could not be tested: they hold infinite or NaN values, "
             "or too few traces reach them."
         )
+    if test["origin"] != "simulated" and test.get("outlier_samples"):
+        yield f"At {test['outlier_samples']:,} samples, a few extreme values drown out all others."
     if not all(result["leaks"] for *_, result in tests):
         yield (
             f"'no' is not a pass: it rules out only effects from {test['detectable_effect']:.3g} "

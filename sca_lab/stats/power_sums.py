@@ -37,9 +37,10 @@ def _add_strip(traces: Any, tile: Any, column: int, block: Any, at: int, highest
     for index in range(np.uint64(len(tile))):
         deviation = simd.widen(simd.load(traces, (tile[index], column), zero)) - origin
         x = simd.convert(deviation, zero)
-        s1, s2 = s1 + deviation, simd.multiply_add(x, x, s2)
         x2 = x * x
         x3, x4 = x2 * x, x2 * x2
+        # Where a power is formed anyway, a plain addition leaves the multipliers free.
+        s1, s2 = s1 + deviation, s2 + x2 if highest > 2 else simd.multiply_add(x, x, s2)
         s3, s4 = s3 + x3 if highest > 4 else simd.multiply_add(x2, x, s3), simd.multiply_add(x2, x2, s4)
         s5, s6 = simd.multiply_add(x3, x2, s5), simd.multiply_add(x3, x3, s6)
         s7, s8 = simd.multiply_add(x4, x3, s7), simd.multiply_add(x4, x4, s8)

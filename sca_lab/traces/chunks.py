@@ -92,7 +92,8 @@ def read_checked(path: Path, expected: int | None) -> np.ndarray:
     try:
         with path.open("rb") as file:
             whole = aligned_empty((path.stat().st_size,), np.uint8)
-            content, checksum = np.split(whole[: file.readinto(whole.data)], [-4])
+            whole = whole[: file.readinto(whole.data)]
+            content, checksum = whole[:-4], whole[-4:]
     except FileNotFoundError:
         raise ValueError("is missing") from None
     actual = google_crc32c.value(content)

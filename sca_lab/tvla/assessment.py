@@ -39,12 +39,14 @@ def assess(
     settings: TvlaSettings | None = None,
     save_in: Path | None = None,
     label: str = "TVLA",
+    find_outliers: bool = False,
 ) -> Assessment:
+    """Outliers are counted whenever order 2 or above is tested; `find_outliers` pays for that at order
+    1 too."""
     grouping, settings = grouping or choose(source), settings or TvlaSettings()
     samples, counts = source.sample_range(settings.samples), growth_counts(source.n_traces)
     rule, simulated = Rule(settings.alpha, count_tests(source, settings)), source.origin == "simulated"
-    # Real traces can hold outliers, and finding those takes the moments of order 2.
-    highest = max(settings.orders[-1], 1 if simulated else 2)
+    highest = max(settings.orders[-1], 2 if find_outliers else 1)
     fields = [*grouping.fields, *{"clipped"} & set(source.fields)]
 
     def make() -> Bundle:

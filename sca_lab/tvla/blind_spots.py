@@ -1,6 +1,5 @@
 """What in the traces themselves keeps a t-test from seeing a leak."""
 
-from typing import Any
 
 import numpy as np
 
@@ -27,17 +26,12 @@ def clipped_traces(batch: Batch, simulated: bool) -> int:
 def sample_counts(test: TTest) -> dict[str, int]:
     """How many samples some trace reaches, and how many of those are constant or ruled by outliers."""
     counts = test.counts()
-    outlying: Any = False
     reached = counts.max(axis=0) > 0
+    found = {"reached_samples": reached, "constant_samples": test.constant() & reached}
     if test.max_order > 1:
         with np.errstate(all="ignore"):
             kurtosis = test.central(4) / test.central(2) ** 2
-        outlying = (kurtosis > np.clip(counts / 10, 20, _OUTLIER_KURTOSIS)).any(axis=0)
-    found = {
-        "reached_samples": reached,
-        "constant_samples": test.constant() & reached,
-        "outlier_samples": outlying,
-    }
+        found["outlier_samples"] = (kurtosis > np.clip(counts / 10, 20, _OUTLIER_KURTOSIS)).any(axis=0)
     return {name: int(np.count_nonzero(where)) for name, where in found.items()}
 
 
