@@ -70,12 +70,12 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
         curves = {f"order_{order}": t for order, t in assessment.t_values.items()}
     snr = None
     if plan.snr:
-        snr = survey(sources[plan.snr.dataset], cipher, plan.snr, save_in)
+        snr = survey(sources[str(plan.snr.dataset)], cipher, plan.snr, save_in)
         results["snr"] = {"dataset": plan.snr.dataset, **snr.summary}
     if plan.cpa and cipher:
         results["cpa"] = {
             "dataset": plan.cpa.dataset,
-            **correlation_attack(sources[plan.cpa.dataset], cipher, plan.cpa, save_in),
+            **correlation_attack(sources[str(plan.cpa.dataset)], cipher, plan.cpa, save_in),
         }
     if (sasca := plan.sasca) and cipher:
         reusable = plan.snr and (plan.snr.dataset, plan.snr.samples, plan.snr.classes) == (

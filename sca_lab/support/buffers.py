@@ -20,12 +20,11 @@ _idle: dict[int, deque[np.ndarray]] = {}
 def aligned_empty(shape: tuple[int, ...], dtype: Any) -> np.ndarray:
     """Like `numpy.empty`, but starting on a cache line, so that no vector straddles two."""
     size = int(math.prod(shape)) * np.dtype(dtype).itemsize
-    capacity = 1 << (size - 1).bit_length() if size in _POOLED_SIZES else size
-    pool = (
-        _idle.setdefault(capacity, deque(maxlen=min(_KEPT_BYTES // capacity, 16)))
-        if size in _POOLED_SIZES
-        else deque()
-    )
+    if size not in _POOLED_SIZES:
+        raw = np.empty(size + _LINE, np.uint8)
+        return np.ndarray(shape, dtype, raw.data, -raw.ctypes.data % _LINE)
+    capacity = 1 << (size - 1).bit_length()
+    pool = _idle.setdefault(capacity, deque(maxlen=min(_KEPT_BYTES // capacity, 16)))
     try:
         raw = pool.pop()
     except IndexError:

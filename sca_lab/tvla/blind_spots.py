@@ -1,6 +1,5 @@
 """What in the traces themselves keeps a t-test from seeing a leak."""
 
-
 import numpy as np
 
 from sca_lab.traces.batch import Batch

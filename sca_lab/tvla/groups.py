@@ -92,7 +92,8 @@ def _two_valued(
     while looked.stop < source.n_traces and (seen is None or len(seen) < 2):  # a file may be sorted by group
         looked = range(looked.stop, min(looked.stop + _LOOKED_AT, source.n_traces))
         values = values_of(source.read(looked, range(0), fields))
-        seen = np.unique(values if seen is None else np.concatenate([seen, values]), axis=0)
+        values = values if seen is None else np.concatenate([seen, values])
+        seen = np.unique(values, axis=0) if values.shape[1] > 1 else np.unique(values)[:, None]
     if seen is None or len(seen) != 2:
         found = "only one" if seen is None or len(seen) < 2 else "more"
         raise InputError(
