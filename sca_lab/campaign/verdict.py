@@ -33,7 +33,7 @@ def decide(results: Results) -> Results:
     findings = [success.text for success in successes if success.order <= claimed]
     gaps, cleared = list(_gaps(results)), list(_cleared(results))
     if findings:
-        verdict, reason = LEAKAGE, f"{findings[0]} That is within the claimed order {claimed}."
+        verdict, reason = LEAKAGE, f"{findings[0]} This breaks the claim of order {claimed}."
         gaps = list(_failed_negative_control(results))
     elif gaps:
         verdict = INCONCLUSIVE

@@ -61,7 +61,7 @@ def _counts(total: int, step: int | None) -> list[int]:
         raise InputError(
             f"A step of {step} would rank the key more than {_MAX_STEPS:,} times. Use a larger one."
         )
-    return [*range(step, total, step), total] if step else growth_counts(total, first=10, per_decade=4)
+    return [*range(step, total, step), total] if step else growth_counts(total, first=10, per_decade=8)
 
 
 def _peaks(
