@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 
 from sca_lab.acquisition.outputs import check_outputs
 from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
-from sca_lab.acquisition.scope import Request
+from sca_lab.acquisition.scope import Request, Scope
 from sca_lab.simulation.adc import MAX_BITS, MAX_FULL_SCALE, Adc
 from sca_lab.simulation.cpu.emulator import Recording
 from sca_lab.simulation.cpu.microops import MODELS
@@ -46,7 +46,7 @@ def _mask_keys(plan: InputPlan, masks: bool) -> MaskKeys | None:
     return MaskKeys(plan.stream("sharing"), plan.stream("gadgets")) if masks else None
 
 
-class SimulatedScope:
+class SimulatedScope(Scope):
     def __init__(self, firmware: Firmware, options: SimulatedSettings) -> None:
         self.firmware, self.options = firmware, options
         self.components = MODELS[options.model]
