@@ -151,3 +151,11 @@ def test_groups_are_inferred_only_beyond_doubt(arrays, cli):
     assert "group = 3 against group = 255" in cli("tvla", "traces.npy", "--field", "group=labels.npy")
     assert "--groups" in cli("tvla", "traces.npy", "--field", "plaintext=random.npy", code=2)
     assert "only one value" in cli("tvla", "traces.npy", "--field", "group=same.npy", code=2)
+
+
+def test_hdf5_data_kept_in_other_files_is_refused(arrays, cli):
+    layout = h5py.VirtualLayout(arrays[0].shape, arrays[0].dtype)
+    with h5py.File("part.h5", "w") as part, h5py.File("whole.h5", "w") as whole:
+        layout[:] = h5py.VirtualSource(part.create_dataset("traces", data=arrays[0]))
+        whole.create_virtual_dataset("traces", layout)
+    assert "kept in other files" in cli("import", "whole.h5", "s.zarr", code=2)

@@ -241,3 +241,10 @@ def test_fields_out_of_step_are_invalid(rng):
         np.save(name, values)
     dataset = {"file": "t.npy", "fields": {"plaintext": "p.npy", "ciphertext": "c.npy", "key": key.hex()}}
     assert sca_lab.run(write(target={"cipher": "aes-128"}, datasets={"attack": dataset})).verdict == "invalid"
+
+
+def test_imported_groups_with_identical_inputs_cannot_pass(rng):
+    assert from_files(rng).verdict == "none-detected"
+    fields = {"group": "groups.npy", "plaintext": "aa" * 16, "key": "bb" * 16}
+    results = sca_lab.analyze("c.yaml", "same", {"datasets.fixed-vs-random.fields": fields})
+    assert (results.verdict, "same kind of inputs" in results["reason"]) == ("inconclusive", True)
