@@ -137,12 +137,15 @@ def checked_labels(labels: Any, n_traces: int, n_classes: int, what: str) -> np.
     return labels[:, None] if labels.ndim == 1 else labels
 
 
-def full_spans(shape: tuple[int, ...], lengths: Any) -> Iterator[tuple[np.ndarray, range]]:
+def checked_lengths(lengths: Any, shape: tuple[int, ...]) -> np.ndarray | None:
+    return None if lengths is None else checked_labels(lengths, shape[0], shape[1] + 1, "lengths")[:, 0]
+
+
+def full_spans(shape: tuple[int, ...], lengths: np.ndarray | None) -> Iterator[tuple[np.ndarray, range]]:
     """Cover all real samples, and no padding, with (rows, columns) rectangles."""
     if lengths is None:
         yield np.arange(shape[0]), range(shape[1])
         return
-    lengths = checked_labels(lengths, shape[0], shape[1] + 1, "lengths")[:, 0]
     start = 0
     for stop in np.unique(lengths[lengths > 0]).tolist():
         yield np.flatnonzero(lengths >= stop), range(start, stop)

@@ -8,12 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sca_lab.stats import class_kernels as kernels
-from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
+from sca_lab.stats.accumulator import (
+    Accumulator,
+    State,
+    checked_labels,
+    checked_lengths,
+    checked_traces,
+    full_spans,
+)
 from sca_lab.stats.power_sums import PANEL, new_block
 from sca_lab.support.buffers import aligned_empty, aligned_zeros
 from sca_lab.support.errors import InputError
 from sca_lab.support.jit import frozen
-from sca_lab.support.threads import ordered_map, over_columns
+from sca_lab.support.threads import ordered_map, over_columns, pieces
 
 _ROUND_ROWS = 1 << 16  # the most whose 16-bit samples add up within 32 bits
 _PACKED_PANEL = 512
@@ -26,10 +33,6 @@ class _Block(NamedTuple):
     rows: np.ndarray
     order: np.ndarray
     ends: np.ndarray
-
-
-def _pieces(items: Any, size: int) -> list[Any]:
-    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 class ClassSums(Accumulator):
@@ -46,11 +49,10 @@ class ClassSums(Accumulator):
         """Add traces (traces × samples) with their classes (traces × variables) and any lengths."""
         traces = checked_traces(traces, len(self._state["origin"]) if self._state else None)
         labels = checked_labels(labels, len(traces), self.n_classes, "labels")
-        if lengths is not None:
-            lengths = checked_labels(lengths, len(traces), traces.shape[1] + 1, "lengths")[:, 0]
+        lengths = checked_lengths(lengths, traces.shape)
         if self._state and labels.shape[1] != len(self._state["sums"]):
             raise InputError(f"These labels have {labels.shape[1]} variables, unlike the earlier ones.")
-        parts = _pieces(range(len(traces)), _ROUND_ROWS)
+        parts = pieces(range(len(traces)), _ROUND_ROWS)
         state_bytes = 8 * labels.shape[1] * self.n_classes * traces.shape[1]
         # Threads share out the rows if each can afford sums of its own, and else the columns.
         by_rows = len(parts) >= 4 and state_bytes <= _SMALL_STATE
@@ -79,8 +81,8 @@ class ClassSums(Accumulator):
             traces, narrow = frozen(traces.astype(np.float64)), False  # earlier traces were of another type
         packs = narrow and labels.shape[1] > 1
         for rows, columns in full_spans(traces.shape, lengths):
-            pieces = _pieces(rows, kernels.PACKED_ROWS if packs else _ROUND_ROWS)
-            blocks = list(ordered_map(partial(self._sorted, labels), pieces))
+            row_blocks = pieces(rows, kernels.PACKED_ROWS if packs else _ROUND_ROWS)
+            blocks = list(ordered_map(partial(self._sorted, labels), row_blocks))
             counts = np.diff(np.sum([block.ends for block in blocks], axis=0, dtype=np.float64), prepend=0)
             self._count(counts[..., None], columns)
             add = partial(self._add_packed, counts) if packs else self._add_each
@@ -109,7 +111,7 @@ class ClassSums(Accumulator):
 
     def _add_each(self, traces: np.ndarray, blocks: list[_Block], columns: range) -> None:
         powers = new_block(2)
-        for panel, block in product(_pieces(columns, PANEL), blocks):
+        for panel, block in product(pieces(columns, PANEL), blocks):
             span, width = slice(panel.start, panel.stop), len(panel)
             powers[0, :width] = self._state["origin"][span]
             for order, ends, sums in zip(block.order, block.ends, self._state["sums"], strict=True):
@@ -122,7 +124,7 @@ class ClassSums(Accumulator):
         self, counts: np.ndarray, traces: np.ndarray, blocks: list[_Block], columns: range
     ) -> None:
         bias, count = kernels.BIAS if traces.dtype.kind == "i" else 0, int(counts[0].sum())
-        for panel in _pieces(columns, _PACKED_PANEL if len(counts) <= 32 else _PACKED_PANEL // 4):
+        for panel in pieces(columns, _PACKED_PANEL if len(counts) <= 32 else _PACKED_PANEL // 4):
             span, width, strips = slice(panel.start, panel.stop), len(panel), -(-len(panel) // kernels.STRIP)
             packed = aligned_empty((strips, kernels.PACKED_ROWS + 1, kernels.STRIP), np.uint16)
             totals = aligned_zeros((strips, *counts.shape, kernels.STRIP), np.uint32)

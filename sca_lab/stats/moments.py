@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sca_lab.stats.accumulator import Accumulator, State, checked_labels, checked_traces, full_spans
+from sca_lab.stats.accumulator import (
+    Accumulator,
+    State,
+    checked_labels,
+    checked_lengths,
+    checked_traces,
+    full_spans,
+)
 from sca_lab.stats.power_sums import PANEL, TILE_ROWS, add_tile, new_block
 from sca_lab.support import simd
 from sca_lab.support.buffers import aligned_zeros
@@ -102,8 +109,7 @@ class Moments(Accumulator):
         """Add traces (traces × samples), each with its group and, if some are padded, its length."""
         traces = checked_traces(traces, self._state["sums"].shape[2] if self._state else None)
         groups = checked_labels(np.ravel(groups), len(traces), self.n_groups, "groups")[:, 0]
-        if lengths is not None:
-            lengths = checked_labels(lengths, len(traces), traces.shape[1] + 1, "lengths")[:, 0]
+        lengths = checked_lengths(lengths, traces.shape)
 
         def add_to(sums: np.ndarray | None, part: range) -> np.ndarray:
             rows = slice(part.start, part.stop)

@@ -15,7 +15,7 @@ from sca_lab import __version__
 from sca_lab.stats.accumulator import Accumulator
 from sca_lab.support.files import fingerprint, replacing
 from sca_lab.support.progress import progress
-from sca_lab.support.threads import ordered_map, split
+from sca_lab.support.threads import ordered_map, pieces, split
 from sca_lab.traces.batch import TILE_SAMPLES, Batch, TraceSource
 
 A = TypeVar("A", bound=Accumulator)
@@ -38,8 +38,7 @@ def growth_counts(total: int, first: int = 20, per_decade: int = 6) -> list[int]
 def passes(samples: range, state_bytes_per_sample: int) -> list[range]:
     """Column ranges whose accumulators each fit in memory."""
     affordable = max(_STATE_BYTES // state_bytes_per_sample, 1)
-    parts = list(split(samples, TILE_SAMPLES))
-    return [part[at : at + affordable] for part in parts for at in range(0, len(part), affordable)]
+    return [piece for tile in split(samples, TILE_SAMPLES) for piece in pieces(tile, affordable)]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sca_lab.support.errors import InputError
 
@@ -66,6 +66,11 @@ def split(whole: range, size: int) -> Iterator[range]:
         yield range(max(start, whole.start), min(start + size, whole.stop))
 
 
+def pieces(items: Any, size: int) -> list[Any]:
+    """Consecutive slices of a range or array, counted from its start."""
+    return [items[at : at + size] for at in range(0, len(items), size)]
+
+
 def over_columns(work: Callable[[range], None], columns: range, cells_per_column: int) -> None:
     """Share independent columns among the threads, when there is enough work to pay for them."""
     parts = min(thread_count(), len(columns) // 64, len(columns) * cells_per_column >> 21)
@@ -73,4 +78,4 @@ def over_columns(work: Callable[[range], None], columns: range, cells_per_column
         work(columns)
         return
     width = -(-len(columns) // (parts * 32)) * 32
-    deque(ordered_map(work, (columns[at : at + width] for at in range(0, len(columns), width))), maxlen=0)
+    deque(ordered_map(work, pieces(columns, width)), maxlen=0)

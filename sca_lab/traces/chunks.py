@@ -5,6 +5,7 @@ which reads a missing chunk as zeros. docs/store.md describes the format.
 """
 
 import struct
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +35,8 @@ class ChunkedArray(NamedTuple):
     rows: int
 
     @classmethod
-    def checksum_table(cls, files_per_batch: int) -> "ChunkedArray":
+    def checksum_table(cls, arrays: Iterable["ChunkedArray"]) -> "ChunkedArray":
+        files_per_batch = sum(array.tiles for array in arrays)
         return cls(CHECKSUMS, Layout("uint32", (files_per_batch,)), _CHECKSUM_ROWS)
 
     @property

@@ -106,7 +106,7 @@ class Store(TraceSource):
         return header
 
     def _read_checksums(self) -> np.ndarray:
-        table = ChunkedArray.checksum_table(sum(array.tiles for array in self._arrays.values()))
+        table = ChunkedArray.checksum_table(self._arrays.values())
         batches = -(-self.n_traces // self.batch_traces)
         for array, count in ((table, batches), *((array, self.n_traces) for array in self._arrays.values())):
             file = Path(array.name, "zarr.json")

@@ -73,16 +73,12 @@ def _new_header(source: TraceSource) -> dict[str, Any]:
     }
 
 
-def _table_for(arrays: list[ChunkedArray]) -> ChunkedArray:
-    return ChunkedArray.checksum_table(sum(array.tiles for array in arrays))
-
-
 def _create(path: Path, header: dict[str, Any]) -> None:
     """An empty store, which appears whole or not at all."""
     scratch = path.with_name(f".{path.name}.partial")
     shutil.rmtree(scratch, ignore_errors=True)
     arrays = arrays_of(header)
-    for array in (*arrays, _table_for(arrays)):
+    for array in (*arrays, ChunkedArray.checksum_table(arrays)):
         (scratch / array.name).mkdir(parents=True)
         write_json(scratch / array.name / "zarr.json", array.metadata(0))
     write_json(scratch / "zarr.json", group_metadata(header))
@@ -93,7 +89,7 @@ class _Writer:
     def __init__(self, store: Store, source: TraceSource) -> None:
         self._path, self._source, self._header = store.path, source, store.header
         self._arrays = arrays_of(store.header)
-        self._table = _table_for(self._arrays)
+        self._table = ChunkedArray.checksum_table(self._arrays)
         self._checksums = store.checksums.tolist()
         self._digest = hashlib.sha256(store.checksums.tobytes())
 

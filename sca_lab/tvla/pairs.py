@@ -8,6 +8,7 @@ import numpy as np
 
 from sca_lab.stats.scan import Scan, growth_counts
 from sca_lab.stats.summary import number
+from sca_lab.support.threads import pieces
 from sca_lab.traces.batch import Batch, TraceSource
 from sca_lab.tvla.groups import Grouping
 from sca_lab.tvla.rule import Rule, largest
@@ -37,8 +38,7 @@ def assess_pairs(
     heat = np.zeros((-(-len(window) // step),) * 2)
     worst: list[tuple[float, int, int]] = []
     growths, leaking, untested = [], 0, 0
-    tiles = [window[at : at + _TILE] for at in range(0, len(window), _TILE)]
-    for left, right in combinations_with_replacement(tiles, 2):
+    for left, right in combinations_with_replacement(pieces(window, _TILE), 2):
         t, growth = _test_tile(source, grouping, left, right, counts, save_in)
         growths.append(growth)
         magnitude = np.nan_to_num(np.abs(t))
