@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 from sca_lab.support.threads import thread_count
 
-SUITES = ("emulation", "statistics", "store", "memory", "streams")
+SUITES = ("emulation", "gates", "statistics", "attack", "store", "memory", "streams", "faults")
 
 parser = argparse.ArgumentParser(
     "python -m benchmarks", description="Run these when nothing else is running."

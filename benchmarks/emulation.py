@@ -7,11 +7,13 @@ import numpy as np
 from scalib.metrics import Ttest
 
 from benchmarks.timing import Side, compare, one_thread
+from sca_lab.acquisition.firmware_scope import FirmwareDataset, FirmwareScope
 from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
 from sca_lab.acquisition.scope import Request
-from sca_lab.acquisition.simulated import SimulatedDataset, SimulatedScope, SimulatedSettings
-from sca_lab.targets.firmware import Firmware, MaskKeys
-from sca_lab.targets.manifest import for_cipher
+from sca_lab.acquisition.simulated import SimulatedSettings
+from sca_lab.targets.firmware import Firmware
+from sca_lab.targets.platforms import for_cipher
+from sca_lab.targets.target import MaskKeys
 from sca_lab.tvla import assess, groups
 from sca_lab.tvla.settings import TvlaSettings
 
@@ -19,13 +21,13 @@ RETURN_ADDRESS = 0x30000000
 RAINBOW_TRACES = 8
 
 
-def dataset(cipher: str, shares: int, variant: str, traces: int) -> SimulatedDataset:
+def dataset(cipher: str, shares: int, variant: str, traces: int) -> FirmwareDataset:
     firmware = Firmware(for_cipher(cipher), shares, variant)
     plan = InputPlan("fixed-vs-random", 1, "benchmark", bytes(firmware.cipher.block_bytes), DEFAULT_KEY)
-    return SimulatedScope(firmware, SimulatedSettings()).capture(Request(plan, traces, "cipher"))
+    return FirmwareScope(firmware, SimulatedSettings()).capture(Request(plan, traces, "cipher"))
 
 
-def with_rainbow(source: SimulatedDataset, buses: bool) -> None:
+def with_rainbow(source: FirmwareDataset, buses: bool) -> None:
     """Its random register reads one word for a whole trace, which spares it a hook."""
     from rainbow import HammingDistance, TraceConfig
     from rainbow.generics import rainbow_cortexm

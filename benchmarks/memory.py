@@ -16,18 +16,26 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
+THIRD_ORDER = ("target.shares=3", "datasets={fixed-vs-random: {traces: 100M, store: false}}")
+CASES = (
+    ("hardened-2-shares", "datasets.fixed-vs-random.traces=1M"),
+    ("hardened-2-shares",),
+    ("gate-level", *THIRD_ORDER, "scope.model=toggle"),
+)
+
+
 def run() -> Iterator[str]:
-    for traces in ("1M", "10M"):
+    for campaign, *settings in CASES:
         with tempfile.TemporaryDirectory() as folder:
-            command = [sys.executable, "-m", "sca_lab", "run", "hardened-2-shares", "--out", folder]
-            count = f"datasets.fixed-vs-random.traces={traces}"
+            command = [sys.executable, "-m", "sca_lab", "run", campaign, "--out", folder]
             began = time.perf_counter()
-            measured = subprocess.check_output([sys.executable, "-c", MEASURE, *command, "--set", count])
+            overrides = [f"--set={setting}" for setting in settings]
+            measured = subprocess.check_output([sys.executable, "-c", MEASURE, *command, *overrides])
             seconds = time.perf_counter() - began
             results = json.loads(Path(folder, "results.json").read_text())
         peak = int(measured) / (1e6 if sys.platform == "darwin" else 1e3)
-        largest = results["tvla"]["orders"]["1"]["max_abs_t"]
+        largest = ", ".join(f"{test['max_abs_t']:.2f}" for test in results["tvla"]["orders"].values())
         yield (
-            f"hardened-2-shares, {traces:>3} traces: {seconds:4.0f} s, peak {peak:,.0f} MB; "
-            f"{results['verdict']}, order 1 |t| = {largest:.2f}"
+            f"{campaign}, {results['tvla']['traces']:,} traces: {seconds:4.0f} s, peak {peak:,.0f} MB; "
+            f"{results['verdict']}, |t| by order = {largest}"
         )

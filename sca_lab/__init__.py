@@ -7,7 +7,7 @@ so importing this module costs nothing.
 import importlib
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _HOMES = {
     "run": "campaign.stages",
@@ -15,6 +15,8 @@ _HOMES = {
     "analyze": "campaign.stages",
     "report": "campaign.stages",
     "check": "campaign.preview",
+    "compare": "campaign.comparison",
+    "cost": "targets.costs",
     "kat": "targets.known_answers",
     "import_traces": "traces.importers",
     "open_traces": "traces.importers",

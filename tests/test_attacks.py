@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scalib import attacks, modeling
+from scipy.special import logsumexp
 
 from sca_lab import InputError, ciphers
 from sca_lab.ciphers.base import hamming_weight
 from sca_lab.sasca import Lda, correlation_attack, key_rank, profiled_attack, propagation
+from sca_lab.sasca.attack import AttackSettings
 from sca_lab.sasca.rank import word_ranks
 from sca_lab.traces.batch import ArraySource
 
@@ -22,67 +24,62 @@ def normalised(log_values):
     return values / values.sum()
 
 
-def small_graph(rng, shares, values=4, traces=3):
-    """Two intermediates of one key word, with random tables and evidence."""
-    tables = rng.integers(0, values, (2, values, values), np.uint8)
-    evidence = rng.random((2, shares, 1, values, traces)) + 0.01
-    public = rng.integers(0, values, (1, traces), np.uint8)
-    scores = sum(
-        propagation.key_scores(propagation.recombine(np.log(of)), table, public)
-        for of, table in zip(evidence, tables, strict=True)
-    )
-    return tables, evidence[:, :, 0], public[0], normalised(scores[0])
+def key_scores(log_likelihoods, table, public):
+    """Of one word, from shares × values × traces."""
+    messages = propagation.KeyMessages(table.astype(np.uint8), 1, log_likelihoods.shape[1])
+    messages.add(propagation.recombine(log_likelihoods[None]), public[None].astype(np.uint8))
+    return messages.scores()[0]
 
 
 @pytest.mark.parametrize("shares", [1, 2, 3, 4])
-def test_propagation_matches_enumeration(shares, rng):
-    tables, evidence, public, posterior = small_graph(rng, shares)
-    expected = np.ones(4)
-    for key, signal, trace in itertools.product(range(4), range(2), range(3)):
+@pytest.mark.parametrize("values", [2, 4, 3, 7])
+def test_propagation_matches_enumeration(shares, values, rng):
+    """Two intermediates of one key word, with random tables and evidence."""
+    tables, public = rng.integers(0, values, (2, values, values)), rng.integers(0, values, 3)
+    evidence = rng.random((2, shares, values, 3)) ** 4 + 0.001
+    expected = np.ones(values)
+    for key, signal, trace in itertools.product(range(values), range(2), range(3)):
         sharings = [
             s
-            for s in itertools.product(range(4), repeat=shares)
-            if np.bitwise_xor.reduce(s) == tables[signal, public[trace], key]
+            for s in itertools.product(range(values), repeat=shares)
+            if (sum(s) % values if values % 2 else np.bitwise_xor.reduce(s))
+            == tables[signal, public[trace], key]
         ]
         expected[key] *= sum(np.prod(evidence[signal, range(shares), sharing, trace]) for sharing in sharings)
-    assert_allclose(posterior, expected / expected.sum(), rtol=1e-10)
+    scores = sum(key_scores(np.log(of), table, public) for of, table in zip(evidence, tables, strict=True))
+    assert_allclose(normalised(scores), expected / expected.sum(), rtol=1e-10)
 
 
-def test_propagation_matches_scalib(rng):
-    sbox, public, evidence = (
-        rng.permutation(16).astype(np.uint32),
-        rng.integers(0, 16, 5, np.uint32),
-        rng.random((4, 5, 16)),
-    )
+@pytest.mark.parametrize(("values", "plus"), [(16, "^"), (127, "+")])
+def test_propagation_matches_scalib(values, plus, rng):
+    sbox, public = rng.integers(0, values, values, np.uint32), rng.integers(0, values, 11, np.uint32)
+    evidence = rng.random((4, 11, values)) ** 8 + 1e-6
     variables = "".join(f"VAR MULTI {name}\n" for name in ("x", "y", "x0", "x1", "y0", "y1"))
-    properties = "".join(
-        f"PROPERTY {rule}\n" for rule in ("x = k ^ p", "y = s[x]", "x = x0 ^ x1", "y = y0 ^ y1")
-    )
+    rules = (f"x = k {plus} p", "y = s[x]", f"x = x0 {plus} x1", f"y = y0 {plus} y1")
+    properties = "".join(f"PROPERTY {rule}\n" for rule in rules)
     graph = attacks.FactorGraph(
-        f"NC 16\nTABLE s\nVAR SINGLE k\nPUB MULTI p\n{variables}{properties}", {"s": sbox}
+        f"NC {values}\nTABLE s\nVAR SINGLE k\nPUB MULTI p\n{variables}{properties}", {"s": sbox}
     )
-    theirs = attacks.BPState(graph, 5, {"p": public})
+    theirs = attacks.BPState(graph, 11, {"p": public})
     for name, of_share in zip(("x0", "x1", "y0", "y1"), evidence, strict=True):
         theirs.set_evidence(name, of_share)
     theirs.bp_acyclic("k")
-    added = (np.arange(16)[:, None] ^ np.arange(16)).astype(np.uint8)
-    messages = [
-        propagation.recombine(np.log(pair.swapaxes(1, 2)[:, None])) for pair in (evidence[:2], evidence[2:])
-    ]
-    tables = added, sbox[added].astype(np.uint8)
-    ours = sum(
-        propagation.key_scores(m, table, public[None].astype(np.uint8))
-        for m, table in zip(messages, tables, strict=True)
-    )
-    assert_allclose(normalised(ours[0]), theirs.get_distribution("k"), rtol=1e-8)
+    every = np.arange(values)
+    added = every[:, None] ^ every if plus == "^" else (every[:, None] + every) % values
+    logs = np.log(evidence).swapaxes(1, 2)
+    ours = key_scores(logs[:2], added, public) + key_scores(logs[2:], sbox[added], public)
+    assert_allclose(normalised(ours), theirs.get_distribution("k"), rtol=1e-8)
+
+
+def test_one_share_is_normalised_at_any_scale(rng):
+    logs = rng.normal(size=(1, 1, 5, 400)) * np.logspace(-9, 3, 400) + 1e4
+    expected = np.maximum(logs[0] - logsumexp(logs[0], axis=1, keepdims=True), np.log(propagation.FLOOR))
+    assert_allclose(propagation.recombine(logs), expected, atol=1e-11)
 
 
 def test_contradicting_certainties_leave_finite_scores():
-    evidence = np.array([[0.0, -1e9], [-1e9, 0.0]]).reshape(1, 1, 2, 2)
-    table = np.array([[0, 1]], np.uint8)
-    assert np.isfinite(
-        propagation.key_scores(propagation.recombine(evidence), table, np.zeros((1, 2), np.uint8))
-    ).all()
+    evidence = np.array([[[0.0, -1e9], [-1e9, 0.0]]])
+    assert np.isfinite(key_scores(evidence, np.array([[0, 1]]), np.zeros(2))).all()
 
 
 @pytest.mark.parametrize("dimensions", [1, 3])
@@ -154,6 +151,50 @@ def test_profiled_attack_on_aes(noise, shares, at_most, rng):
     result = profiled_attack(profiling, attack, AES)
     assert 1 < result["traces_to_rank_1"] <= at_most
     assert (result["log2_key_rank"], result["attacked_key_bits"], result["order"]) == (0, 128, shares)
+
+
+def squaring_traces(rng, count, key, leaking):
+    """Two shares mod 127. Share 0 leaks its value; `leaking` says what else does."""
+    fields = {name: rng.integers(0, 127, (count, 2), np.uint8) for name in ("plaintext", "key")}
+    fields["key"] = fields["key"] if key is None else np.tile(np.uint8(key), (count, 1))
+    x, mask = rng.integers(0, 127, (2, count, 2, 1))
+    x[:, 0, 0] = (fields["plaintext"][:, 0] + fields["key"][:, 0] - x[:, 1, 0]) % 127
+    probes = {"x": x, "x-blinded": (2 * x + mask) % 127, "x-mask": mask}
+    traces = np.hstack([x[:, 0], *(probes[name][:, 1] for name in leaking)]) + rng.normal(
+        0, 2, (count, 1 + len(leaking))
+    )
+    return ArraySource(
+        traces, fields | {f"probe_{name}": values.astype(np.uint8) for name, values in probes.items()}
+    )
+
+
+@pytest.mark.parametrize(
+    ("leaking", "breaks"), [(["x"], True), (["x-blinded", "x-mask"], True), (["x-blinded"], False)]
+)
+def test_a_share_mod_127_is_found_itself_or_through_its_blinding(leaking, breaks, rng):
+    profiling, attack = (
+        squaring_traces(rng, 30_000, None, leaking),
+        squaring_traces(rng, 1000, [77, 0], leaking),
+    )
+    result = profiled_attack(profiling, attack, ciphers.get("square-gadget"))
+    assert ((result["traces_to_rank_1"] or 1000) < 1000) == breaks
+    assert result["intermediates"] == (["x", *leaking] if len(leaking) == 2 else ["x"])
+
+
+@pytest.mark.parametrize(("words", "attacked"), [("strongest", [5]), (["9", "2"], [2, 9])])
+def test_profiled_attack_on_chosen_words(words, attacked, rng):
+    leaks = np.where(np.arange(16) == 5, 2, 1)
+    profiling, attack = (
+        ArraySource(*aes_traces(rng, n, key, leaks=leaks)) for n, key in ((20_000, None), (300, KEY))
+    )
+    result = profiled_attack(profiling, attack, AES, AttackSettings(words=words))
+    assert (result["attacked_words"], result["attacked_key_bits"], result["log2_key_rank"]) == (
+        attacked,
+        8 * len(attacked),
+        0,
+    )
+    with pytest.raises(InputError, match="only the words 0 to 15"):
+        profiled_attack(profiling, attack, AES, AttackSettings(words=[16]))
 
 
 def test_profiled_attack_finds_nothing_in_noise_and_survives_infinities(rng):

@@ -158,7 +158,9 @@ def test_a_name_cannot_lead_out_of_the_runs_folder():
 
 @pytest.mark.parametrize("name", shipped_campaigns())
 def test_shipped_campaigns_are_valid(name, cli):
-    assert cli("check", name, "--json")["name"] == name
+    # Setting the noise of a dozen large designs by their SNR would take a minute.
+    quick = ["--set", "scope.snr=0.1"] * ("scope.snr" in shipped_campaigns()[name].read_text("utf-8"))
+    assert cli("check", name, *quick, "--json")["name"] == name
     assert name in cli("targets")
 
 

@@ -17,9 +17,10 @@ FIPS_197 = (
 
 
 def random_inputs(cipher, rng, count=50):
-    return rng.integers(0, 256, (count, cipher.key_bytes), np.uint8), rng.integers(
-        0, 256, (count, cipher.block_bytes), np.uint8
-    )
+    return {
+        name: rng.integers(0, cipher.byte_values, (count, size), np.uint8)
+        for name, size in cipher.input_sizes.items()
+    }
 
 
 def test_pyjamask_vectors_in_python(cli):
@@ -64,14 +65,18 @@ def test_bad_vector_files(cli, content, message):
     assert message in cli("kat", "v.json", code=2)
 
 
-def test_pyjamask_round_states():
-    published = [vector for vector in json.loads(VECTORS.read_text())["vectors"] if "rounds" in vector]
-    assert len(published) == 2
+@pytest.mark.parametrize(("family", "count"), [("pyjamask", 2), ("skinny", 3), ("small-psquare", 3)])
+def test_round_states(family, count):
+    published = [
+        vector
+        for vector in json.loads(VECTORS.with_stem(family).read_text())["vectors"]
+        if "rounds" in vector
+    ]
+    assert len(published) == count
     for vector in published:
-        named = ciphers.get(vector["cipher"]).intermediates(
-            bytes.fromhex(vector["key"]), bytes.fromhex(vector["plaintext"])
-        )
-        assert [named[name].tobytes().hex() for name in ("round1", "round2")] == vector["rounds"]
+        cipher = ciphers.get(vector["cipher"])
+        named = cipher.intermediates(*map(bytes.fromhex, cipher.inputs_in(vector)))
+        assert [named[name].tobytes().hex() for name in ("round1", "round2")] == vector["rounds"][:2]
 
 
 @pytest.mark.parametrize(
@@ -92,24 +97,37 @@ def test_aes_example_of_the_standard():
     assert aes.key_from_last_round_key(last).tobytes() == key
 
 
-@pytest.mark.parametrize("name", ciphers.names())
+@pytest.mark.parametrize("name", ciphers.names(gadgets=True))
 def test_batches_equal_single_blocks_and_decrypt(name, rng):
     cipher = ciphers.get(name)
-    keys, texts = random_inputs(cipher, rng)
-    encrypted = cipher.encrypt(keys, texts)
-    assert encrypted[7].tobytes() == cipher.encrypt(keys[7].tobytes(), texts[7].tobytes())
-    assert (cipher.encrypt(keys[7], texts)[7] == encrypted[7]).all()
-    assert (cipher.decrypt(keys, encrypted) == texts).all()
+    keys, texts, *tweaks = inputs = cipher.inputs_in(random_inputs(cipher, rng))
+    encrypted = cipher.encrypt(*inputs)
+    assert encrypted[7].tobytes() == cipher.encrypt(*(values[7].tobytes() for values in inputs))
+    assert (cipher.encrypt(keys[7], texts, *tweaks)[7] == encrypted[7]).all()
+    assert (cipher.decrypt(keys, encrypted, *tweaks) == texts).all()
 
 
-@pytest.mark.parametrize("name", ciphers.names())
+@pytest.mark.parametrize("name", ciphers.names(gadgets=True))
 def test_attack_graph_predicts_the_intermediates(name, rng):
     cipher = ciphers.get(name)
-    keys, texts = random_inputs(cipher, rng)
-    graph, named = cipher.attack_graph(), cipher.intermediates(keys, texts)
+    inputs = random_inputs(cipher, rng)
+    graph, named = cipher.attack_graph(), cipher.intermediates(**inputs)
     for signal, table in graph.tables.items():
-        predicted = table[graph.public_words({"plaintext": texts}), graph.key_words(keys)]
+        predicted = table[graph.public_words(inputs), graph.key_words(inputs["key"])]
         assert (predicted == slices(named[signal], graph.slice_bits)).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "message"),
+    [
+        ("skinny-128-256", (bytes(16), bytes(16)), "needs a tweak of 16 bytes"),
+        ("skinny-128-128", (bytes(16), bytes(16), bytes(16)), "takes no tweak"),
+        ("small-psquare-0", (bytes(16), bytes([127] * 16)), "from 0 to 126"),
+    ],
+)
+def test_tweaks_and_words_are_checked(name, arguments, message):
+    with pytest.raises(InputError, match=message):
+        ciphers.get(name).encrypt(*arguments)
 
 
 @pytest.mark.parametrize(

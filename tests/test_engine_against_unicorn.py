@@ -11,8 +11,9 @@ from sca_lab.simulation.cpu.emulator import Emulator, Recording
 from sca_lab.simulation.cpu.microops import Component
 from sca_lab.simulation.cpu.program import EXIT
 from sca_lab.support.philox import random_words
-from sca_lab.targets.firmware import Firmware, MaskKeys
-from sca_lab.targets.manifest import for_cipher
+from sca_lab.targets.firmware import Firmware
+from sca_lab.targets.platforms import for_cipher
+from sca_lab.targets.target import MaskKeys
 
 PROGRAMS = int(os.environ.get("SCA_LAB_RANDOM_PROGRAMS", 100))
 KEY = np.uint64(77)

@@ -6,12 +6,13 @@ import pytest
 from helpers.campaigns import detection, edited_pyjamask, write
 
 import sca_lab
+from sca_lab.acquisition.firmware_scope import FirmwareScope
 from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
 from sca_lab.acquisition.scope import Request
-from sca_lab.acquisition.simulated import SimulatedScope, SimulatedSettings
+from sca_lab.acquisition.simulated import SimulatedSettings
 from sca_lab.support.files import shipped
 from sca_lab.targets.firmware import Firmware
-from sca_lab.targets.manifest import for_cipher
+from sca_lab.targets.platforms import for_cipher
 from sca_lab.tvla import assess, groups
 from sca_lab.tvla.settings import TvlaSettings
 
@@ -101,7 +102,7 @@ def test_pyjamask_96_gives_up_only_96_key_bits():
 
 
 def test_random_against_random_stays_clean_over_200_seeds():
-    scope = SimulatedScope(Firmware(for_cipher("pyjamask-128"), 2), SimulatedSettings())
+    scope = FirmwareScope(Firmware(for_cipher("pyjamask-128"), 2), SimulatedSettings())
     peaks = []
     for seed in range(200):
         source = scope.capture(

@@ -8,6 +8,7 @@ import pytest
 from sca_lab.campaign.schema import Campaign
 from sca_lab.support import documents
 from sca_lab.targets.manifest import Manifest
+from sca_lab.targets.rtl.manifest import RtlManifest
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -23,12 +24,14 @@ def test_python_examples(capsys):
     assert capsys.readouterr().out.startswith("leakage ")
 
 
-@pytest.mark.parametrize(("page", "schema"), [("campaigns.md", Campaign), ("targets.md", Manifest)])
+@pytest.mark.parametrize(
+    ("page", "schema"), [("campaigns.md", Campaign), ("targets.md", Manifest), ("hardware.md", RtlManifest)]
+)
 def test_yaml_examples(page, schema):
     for text in examples(page, "yaml"):
         document = documents.parse(text, page)
         document.data.setdefault("name", "example")
-        assert schema.from_document(document).name
+        assert (Campaign.of(document, ROOT) if schema is Campaign else schema.from_document(document)).name
 
 
 def test_packages_import_only_from_rows_below():

@@ -16,6 +16,7 @@ import zarr
 from helpers.campaigns import edited_pyjamask, write
 
 import sca_lab
+from sca_lab.acquisition.firmware_scope import FirmwareDataset
 from sca_lab.campaign.plan import Plan
 from sca_lab.campaign.schema import Campaign
 from sca_lab.stats import scan
@@ -201,7 +202,7 @@ def test_ctrl_c_and_kill_lose_only_what_is_in_flight(stored, total, monkeypatch)
         done = saved_traces(stored)
         assert seen <= done < total
 
-    firsts, dataset = [], sca_lab.acquisition.simulated.SimulatedDataset
+    firsts, dataset = [], FirmwareDataset
     record = dataset._record
 
     def watched(self, traces, *rest):

@@ -4,20 +4,20 @@ from typing import Any
 
 import numpy as np
 
-from sca_lab.acquisition.simulated import SimulatedDataset
+from sca_lab.acquisition.firmware_scope import FirmwareDataset
 from sca_lab.simulation.cpu.emulator import Recording
 from sca_lab.simulation.cpu.lifter import Instruction
 from sca_lab.simulation.cpu.microops import Component
 from sca_lab.traces.batch import Batch, TraceSource
 
 
-def addresses_of(dataset: SimulatedDataset, samples: np.ndarray) -> np.ndarray:
+def addresses_of(dataset: FirmwareDataset, samples: np.ndarray) -> np.ndarray:
     """The instruction behind each of these ascending samples in the first trace; 0 past its end."""
     execution = dataset.emulate(range(1), Recording(samples, ()))[1].execution
     return np.where(samples < execution.lengths[0], execution.addresses, 0)
 
 
-def describe_instruction(dataset: SimulatedDataset, address: int) -> dict[str, Any]:
+def describe_instruction(dataset: FirmwareDataset, address: int) -> dict[str, Any]:
     if not address:
         return {
             "address": None,
@@ -39,11 +39,11 @@ def describe_instruction(dataset: SimulatedDataset, address: int) -> dict[str, A
     }
 
 
-def _instruction(dataset: SimulatedDataset, address: int) -> Instruction:
+def _instruction(dataset: FirmwareDataset, address: int) -> Instruction:
     return dataset.firmware.emulator(dataset.request.window).instruction(address)
 
 
-def component_name(dataset: SimulatedDataset, address: int, component: Component) -> str:
+def component_name(dataset: FirmwareDataset, address: int, component: Component) -> str:
     instruction = _instruction(dataset, address) if address else Instruction(0, 0, "", [])
     written, (first, *others) = ", ".join(instruction.destinations), instruction.sources or ("",)
     names = {
@@ -62,7 +62,7 @@ class ComponentsApart(TraceSource):
     """The same traces at a few samples, without noise, and with a column for each component of each
     sample."""
 
-    def __init__(self, dataset: SimulatedDataset, samples: np.ndarray, traces: int) -> None:
+    def __init__(self, dataset: FirmwareDataset, samples: np.ndarray, traces: int) -> None:
         self._dataset, self._recording = dataset, Recording(samples, dataset.scope.components, apart=True)
         self.name, self.origin, self.dtype = dataset.name, dataset.origin, dataset.dtype
         self.n_traces, self.n_samples = traces, len(samples) * len(dataset.scope.components)

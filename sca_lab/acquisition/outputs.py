@@ -9,7 +9,7 @@ from sca_lab.traces.batch import TraceSource
 
 
 def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int, cure: str) -> None:
-    expected = cipher.encrypt(fields["key"], fields["plaintext"])
+    expected = cipher.encrypt(*cipher.inputs_in(fields))
     answers = fields["ciphertext"]
     wrong = (
         np.flatnonzero((expected != answers).any(axis=1)) if expected.shape == answers.shape else np.arange(1)
@@ -27,7 +27,7 @@ def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int
 
 def check_recorded_outputs(cipher: Cipher, source: TraceSource) -> bool:
     """Check every trace. Returns False if the source lacks the fields for that."""
-    names = ("key", "plaintext", "ciphertext")
+    names = (*cipher.input_sizes, "ciphertext")
     if not set(names) <= set(source.fields):
         return False
     done = 0

@@ -1,25 +1,32 @@
 """Running a plan's analyses, and gathering them into results."""
 
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sca_lab import __version__
+from sca_lab.acquisition.firmware_scope import FirmwareDataset
+from sca_lab.acquisition.netlist_scope import NetlistDataset
 from sca_lab.acquisition.outputs import check_recorded_outputs
 from sca_lab.acquisition.simulated import SimulatedDataset
 from sca_lab.campaign import verdict
 from sca_lab.campaign.controls import run_controls
+from sca_lab.campaign.each_net import assess_each_net
 from sca_lab.campaign.folder import RunFolder
 from sca_lab.campaign.leaks import locate_leaks
+from sca_lab.campaign.net_leaks import locate_net_leaks
 from sca_lab.campaign.plan import Plan, PlannedDataset
 from sca_lab.campaign.schema import Campaign
 from sca_lab.sasca import correlation_attack, profiled_attack, survey
 from sca_lab.stats.summary import envelope
 from sca_lab.support.errors import InputError
+from sca_lab.targets.rtl.circuit import Circuit
+from sca_lab.targets.rtl.cost import cost_of
 from sca_lab.traces.batch import TILE_SAMPLES, FirstTraces, TraceSource
 from sca_lab.traces.store import Store
-from sca_lab.tvla.assessment import assess
+from sca_lab.tvla.assessment import Assessment, assess
 from sca_lab.tvla.groups import inputs_differ
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scalib", "pypcode")
@@ -45,27 +52,13 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
     save_in, cipher = folder.saved_states, plan.cipher
     results = without_analyses(plan.campaign) | {
         "claimed_order": plan.claimed_order,
-        "target": plan.scope.firmware.describe()
-        if plan.scope
-        else {"cipher": cipher and cipher.name, "shares": plan.campaign.target.shares},
-        "scope": plan.scope.settings() if plan.scope else None,
+        "target": _describe_target(plan),
+        "scope": plan.scope and plan.scope.settings() | {"snr": plan.calibration},
         "datasets": {name: _describe(plan, plan.datasets[name], source) for name, source in sources.items()},
     }
     curves = {}
     if plan.tvla:
-        name = str(plan.tvla.dataset)
-        grouping, simulated = plan.grouping(name), plan.datasets[name].source
-        assessment = assess(
-            sources[name], grouping, plan.tvla, save_in, find_outliers=sources[name].origin != "simulated"
-        )
-        results["leaks"] = locate_leaks(
-            assessment, simulated if isinstance(simulated, SimulatedDataset) else None, grouping, save_in
-        )
-        results["tvla"] = {
-            "dataset": name,
-            "inputs_differ": inputs_differ(sources[name], grouping),
-            **assessment.summary,
-        }
+        assessment, results["tvla"], results["leaks"] = _detect(plan, sources, save_in)
         results["controls"] = run_controls(plan, sources, save_in)
         curves = {f"order_{order}": t for order, t in assessment.t_values.items()}
     snr = None
@@ -90,6 +83,47 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
     return verdict.decide(results) | results, curves
 
 
+def _detect(
+    plan: Plan, sources: dict[str, TraceSource], save_in: Path
+) -> tuple[Assessment, dict[str, Any], list[dict[str, Any]]]:
+    """With the assessment come the `tvla` and `leaks` parts of the results."""
+    assert plan.tvla
+    name = str(plan.tvla.dataset)
+    source, grouping, simulated = sources[name], plan.grouping(name), plan.datasets[name].source
+    assessment = assess(source, grouping, plan.tvla, save_in, find_outliers=source.origin != "simulated")
+    nets = None
+    if isinstance(simulated, NetlistDataset):
+        leaks = locate_net_leaks(assessment, simulated, grouping, plan.claimed_order, save_in)
+        if plan.tvla.nets:
+            samples, traces = (
+                source.sample_range(plan.tvla.samples),
+                min(plan.tvla.nets.traces, source.n_traces),
+            )
+            nets = assess_each_net(simulated, grouping, samples, traces, plan.tvla.alpha, save_in)
+    else:
+        firmware = simulated if isinstance(simulated, FirmwareDataset) else None
+        leaks = locate_leaks(assessment, firmware, grouping, save_in)
+    summary = {
+        "dataset": name,
+        "inputs_differ": inputs_differ(source, grouping),
+        **assessment.summary,
+        "nets": nets,
+    }
+    return assessment, summary, leaks
+
+
+def _describe_target(plan: Plan) -> dict[str, Any]:
+    if plan.scope is None:
+        stated = plan.campaign.target
+        return {
+            "cipher": plan.cipher and plan.cipher.name,
+            "platform": stated.platform,
+            "shares": stated.shares,
+        }
+    target = plan.scope.target
+    return target.describe() | ({"cost": cost_of(target)} if isinstance(target, Circuit) else {})
+
+
 def _open(dataset: PlannedDataset, folder: RunFolder) -> TraceSource:
     """Stores are verified whole, since an analysis that resumes or reads only a part would miss damage."""
     if not dataset.stored:
@@ -104,6 +138,7 @@ def _open(dataset: PlannedDataset, folder: RunFolder) -> TraceSource:
             f"{path} holds the traces of another campaign. Move it away, or choose another folder with --out."
         )
     store.verify()
+    store.channels = dataset.source.channels
     return store
 
 
@@ -117,6 +152,7 @@ def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[
             source.n_traces if recorded and plan.cipher and check_recorded_outputs(plan.cipher, source) else 0
         )
     first = source.read(range(1), range(min(source.n_samples, TILE_SAMPLES)), ())
+    cycles = dataset.source.cycles if isinstance(dataset.source, NetlistDataset) else None
     return {
         "traces": source.n_traces,
         "samples": source.n_samples,
@@ -124,12 +160,14 @@ def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[
         "file": dataset.settings.file,
         "stored": dataset.stored,
         "window": source.provenance.get("window"),
+        "cycles": cycles and [cycles.start, cycles.stop],
+        "channels": source.channels,
         "masks": source.provenance.get("masks"),
         "inputs": source.provenance.get("inputs"),
         "outputs_checked": checked,
         "digest": source.header["digest"] if isinstance(source, Store) else None,
         "files": source.provenance.get("files"),
         "first_trace": envelope(
-            first.traces[0, : None if first.lengths is None else max(first.lengths[0], 1)]
+            first.traces[0, : None if first.lengths is None else max(first.lengths[0], 1) : source.channels]
         ),
     }

@@ -117,3 +117,15 @@ class RunFolder:
                     shutil.move(file, earlier / file.name)
         write_json(self.results, results)
         return results
+
+
+class Results(dict[str, Any]):
+    """The content of results.json; `folder` is where it is."""
+
+    def __init__(self, content: dict[str, Any], folder: RunFolder) -> None:
+        super().__init__(content)
+        self.folder = folder.path
+
+    @property
+    def verdict(self) -> str:
+        return str(self["verdict"])

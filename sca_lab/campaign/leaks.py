@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sca_lab.acquisition import components
-from sca_lab.acquisition.simulated import SimulatedDataset
+from sca_lab.acquisition.firmware_scope import FirmwareDataset
 from sca_lab.stats.summary import number
 from sca_lab.tvla.assessment import Assessment, assess
 from sca_lab.tvla.groups import Grouping
@@ -17,7 +17,7 @@ _MIN_RERUN = 4000
 
 
 def locate_leaks(
-    assessment: Assessment, dataset: SimulatedDataset | None, grouping: Grouping, save_in: Path
+    assessment: Assessment, dataset: FirmwareDataset | None, grouping: Grouping, save_in: Path
 ) -> list[dict[str, Any]]:
     """Strongest first within each order. For traces from a file, a row is a run of neighbouring samples.
 
@@ -41,7 +41,7 @@ def locate_leaks(
 
 
 def _places(
-    magnitude: np.ndarray, threshold: float, first: int, dataset: SimulatedDataset | None
+    magnitude: np.ndarray, threshold: float, first: int, dataset: FirmwareDataset | None
 ) -> list[dict[str, Any]]:
     samples = first + np.flatnonzero(magnitude > threshold)
     if not len(samples):
@@ -65,7 +65,7 @@ def _places(
 def _name_components(
     rows: list[dict[str, Any]],
     summary: dict[str, Any],
-    dataset: SimulatedDataset,
+    dataset: FirmwareDataset,
     grouping: Grouping,
     save_in: Path,
 ) -> None:

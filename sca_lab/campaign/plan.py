@@ -3,22 +3,20 @@
 Whatever can be refused is refused here, before a trace is acquired.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, get_args
 
 from sca_lab import ciphers
-from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan, PlanKind
+from sca_lab.acquisition.plans import InputPlan, PlanKind
 from sca_lab.acquisition.scope import Request
-from sca_lab.acquisition.simulated import SimulatedScope
 from sca_lab.campaign import schema
+from sca_lab.campaign.each_net import MIN_TRACES
 from sca_lab.campaign.schema import Campaign
+from sca_lab.campaign.scopes import make_scope
 from sca_lab.support.documents import KeyPath
-from sca_lab.support.errors import InputError, suggest
-from sca_lab.targets.firmware import Firmware
-from sca_lab.targets.manifest import Manifest, for_cipher
+from sca_lab.support.errors import suggest
+from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
 from sca_lab.traces.batch import FirstTraces, TraceSource
 from sca_lab.traces.importers import open_traces
 from sca_lab.traces.importers.formats import is_trace_file
@@ -34,7 +32,7 @@ DEFAULT_TRACES = {
     "profiling": 50_000,
     "attack": 100_000,
 }
-_ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "window", "masks")
+_ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "tweak", "window", "masks")
 _FILE_ONLY = ("fields", "origin")
 
 
@@ -51,7 +49,8 @@ class PlannedDataset:
 
 
 class Plan:
-    def __init__(self, campaign: Campaign) -> None:
+    def __init__(self, campaign: Campaign, calibrating: bool = True) -> None:
+        """Without `calibrating`, noise that is given as an SNR is not worked out: the plan only checks."""
         self.campaign = campaign
         wanted = campaign.datasets or self._implied_datasets()
         self._acquires = any(dataset.file is None for dataset in wanted.values())
@@ -64,6 +63,11 @@ class Plan:
             )
             raise campaign.error(("target", "claimed_order"), message)
         self.cipher = self._cipher()
+        self.platform = self.manifest.platform if self._acquires else campaign.target.platform
+        self.scope, self.calibration = None, None
+        if self._acquires:
+            self._window(("target", "window"), campaign.target.window)
+            self.scope, self.calibration = make_scope(campaign, self.manifest, self.shares, calibrating)
         self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
         analyses = self._analyses()
         self.tvla = analyses.tvla and self._tvla(analyses.tvla)
@@ -82,14 +86,6 @@ class Plan:
             name: {"traces": s.n_traces, **s.provenance, "samples": s.n_samples}
             for name, s in sources.items()
         }
-
-    @contextmanager
-    def _blaming(self, *setting: str) -> Iterator[None]:
-        """Give an error from a lower layer the place of the setting that caused it."""
-        try:
-            yield
-        except InputError as error:
-            raise self.campaign.error(setting, str(error)) from None
 
     def _implied_datasets(self) -> dict[str, schema.Dataset]:
         """Those that the analyses need, streamed so that no disk fills up unasked."""
@@ -121,21 +117,26 @@ class Plan:
         return schema.Analyses.model_validate(chosen)
 
     @cached_property
-    def manifest(self) -> Manifest:
+    def manifest(self) -> AnyManifest:
         target = self.campaign.target
         if target.manifest:
-            return Manifest.read(self.campaign.folder / target.manifest)
+            manifest = read_manifest(self.campaign.folder / target.manifest)
+            if target.platform not in (None, manifest.platform):
+                raise self.campaign.error(
+                    ("target", "platform"), f"the manifest is for {manifest.platform}. Remove this."
+                )
+            return manifest
         if not target.cipher:
             raise self.campaign.error(
                 ("target",),
                 "names nothing to run. Add 'cipher' or 'manifest', or give each dataset a 'file'.",
             )
-        with self._blaming("target", "cipher"):
-            return for_cipher(target.cipher)
+        with self.campaign.blaming("target", "cipher"):
+            return for_cipher(target.cipher, target.platform or "cortex-m4")
 
     def _cipher(self) -> ciphers.Cipher | None:
         target = self.campaign.target
-        with self._blaming("target", "cipher"):
+        with self.campaign.blaming("target", "cipher"):
             named = ciphers.get(target.cipher) if target.cipher else None
         if not (target.manifest or self._acquires):
             return named
@@ -144,19 +145,6 @@ class Plan:
                 ("target", "cipher"), f"the manifest is for {self.manifest.cipher}. Remove this."
             )
         return ciphers.get(self.manifest.cipher)
-
-    @cached_property
-    def scope(self) -> SimulatedScope | None:
-        if not self._acquires:
-            return None
-        target, variants = self.campaign.target, self.manifest.variants
-        if target.variant not in (None, *variants):
-            raise self.campaign.error(
-                ("target", "variant"), f"no such variant. {suggest(str(target.variant), variants)}"
-            )
-        firmware = Firmware(self.manifest, self.shares, target.variant, target.optimisation)
-        with self._blaming("scope", "full_scale"):
-            return SimulatedScope(firmware, self.campaign.scope)
 
     def _window(self, setting: KeyPath, name: str | None) -> str | None:
         if name is not None and name not in self.manifest.windows:
@@ -182,7 +170,7 @@ class Plan:
         places = dict(dataset.fields or {}) | {
             field: str(path) for field, path in beside.items() if is_trace_file(path)
         }
-        with self._blaming("datasets", name, "file"):
+        with self.campaign.blaming("datasets", name, "file"):
             source = open_traces(folder / str(dataset.file), places, dataset.origin)
         if dataset.traces and dataset.traces > source.n_traces:
             message = f"the file has only {source.n_traces:,} traces. Ask for no more, or remove this."
@@ -199,25 +187,31 @@ class Plan:
                 f"is not the name of an input plan, so it needs 'plan' or 'file'. {suggest(name, kinds)}"
             )
             raise self.campaign.error(("datasets", name), message)
-        fixed = {"plaintext": bytes(self.cipher.block_bytes), "key": DEFAULT_KEY}
-        for field, default in fixed.items():
-            fixed[field] = default if getattr(dataset, field) is None else getattr(dataset, field)
-            if len(fixed[field]) != len(default):
-                message = f"has {len(fixed[field])} bytes, but {self.cipher.name} needs {len(default)}."
-                raise self.campaign.error(("datasets", name, field), message)
-        inputs = InputPlan(
-            kind, self.campaign.seed, name, fixed["plaintext"], fixed["key"], dataset.vary or "text"
+        inputs = replace(
+            InputPlan.usual(self.cipher, kind, self.campaign.seed, name), vary=dataset.vary or "text"
         )
-        for field in fixed:
-            if getattr(dataset, field) is not None and inputs.describe()[field] == "random":
+        for field in ("plaintext", "key", "tweak"):
+            if (fixed := getattr(dataset, field)) is None:
+                continue
+            setting, size = ("datasets", name, field), len(getattr(inputs, field))
+            if len(fixed) != size:
                 raise self.campaign.error(
-                    ("datasets", name, field), f"is always random in the plan '{kind}'. Remove it."
+                    setting, f"has {len(fixed)} bytes, but {self.cipher.name} needs {size}."
                 )
+            if max(fixed, default=0) >= self.cipher.byte_values:
+                message = (
+                    f"each byte is one word of {self.cipher.name}, so it must be below "
+                    f"{self.cipher.byte_values:#x}."
+                )
+                raise self.campaign.error(setting, message)
+            if inputs.describe().get(field) == "random":
+                raise self.campaign.error(setting, f"is always random in the plan '{kind}'. Remove it.")
+            inputs = replace(inputs, **{field: fixed})
         window = (
             self._window(("datasets", name, "window"), dataset.window)
             or (None if inputs.has_groups else self.manifest.probe_window)
-            or self._window(("target", "window"), self.campaign.target.window)
-            or self.scope.firmware.default_window
+            or self.campaign.target.window
+            or self.scope.target.default_window
         )
         return Request(inputs, dataset.traces or DEFAULT_TRACES[kind], window, dataset.masks is not False)
 
@@ -236,7 +230,7 @@ class Plan:
         )
         name = settings.dataset or candidates[0]
         source = self._require_dataset(("analyses", analysis, "dataset"), name).source
-        with self._blaming("analyses", analysis, "samples"):
+        with self.campaign.blaming("analyses", analysis, "samples"):
             source.sample_range(settings.samples)
         return settings.model_copy(update={"dataset": name})
 
@@ -244,7 +238,7 @@ class Plan:
         dataset = self.datasets[name]
         if dataset.request and dataset.request.plan.has_groups and not dataset.settings.groups:
             return groups.by_group_field(dataset.request.plan.kind.replace("-vs-", " against "))
-        with self._blaming("datasets", name, "groups"):
+        with self.campaign.blaming("datasets", name, "groups"):
             return groups.choose(dataset.source, dataset.settings.groups, self.cipher)
 
     def _tvla(self, settings: schema.Tvla) -> schema.Tvla:
@@ -256,19 +250,36 @@ class Plan:
                 ("datasets", name, "traces"), f"a t-test needs {MIN_GROUP} traces or more in each group."
             )
         self.grouping(name)
-        orders = (
-            settings.orders
-            if "orders" in given
-            else list(range(1, min(max(self.claimed_order, 2), MAX_ORDER) + 1))
-        )
-        pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 else PairSettings()
+        # Hardware handles all shares at once, so single samples show every order, even the one that
+        # must leak.
+        at_once = self.platform == "rtl"
+        highest = min(max(self.claimed_order + at_once, 2), MAX_ORDER)
+        orders = settings.orders if "orders" in given else list(range(1, highest + 1))
+        pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 or at_once else PairSettings()
         if pairs and pairs.window:
             pairs = pairs.model_copy(update={"samples": self._samples_of_window(dataset, pairs)})
-        settings = settings.model_copy(update={"orders": orders, "pairs": pairs})
+        nets = self._each_net(settings, dataset)
+        alpha = settings.alpha / 2 if nets else settings.alpha  # that test gets the other half
+        settings = settings.model_copy(
+            update={"orders": orders, "pairs": pairs, "nets": nets, "alpha": alpha}
+        )
         if pairs:
-            with self._blaming("analyses", "tvla", "pairs"):
+            with self.campaign.blaming("analyses", "tvla", "pairs"):
                 dataset.source.sample_range(pair_window(pairs, dataset.source.sample_range(settings.samples)))
         return settings
+
+    def _each_net(self, settings: schema.Tvla, dataset: PlannedDataset) -> schema.EachNet | None:
+        """It belongs to the screening of groups, and is left out with them."""
+        simulated, asked = self.platform == "rtl" and dataset.request, "nets" in settings.model_fields_set
+        nets = settings.nets if asked else schema.EachNet() if self.campaign.scope.by_group else None
+        if nets and simulated and min(nets.traces, dataset.source.n_traces) >= MIN_TRACES:
+            return nets
+        if nets and asked:
+            message = (
+                f"needs {MIN_TRACES:,} traces or more of a simulated netlist. Provide them, or remove this."
+            )
+            raise self.campaign.error(("analyses", "tvla", "nets"), message)
+        return None
 
     def _samples_of_window(self, dataset: PlannedDataset, pairs: PairSettings) -> range:
         setting = ("analyses", "tvla", "pairs", "window")
@@ -319,7 +330,9 @@ class Plan:
         if self.cpa and self.cipher and self.cpa.model not in (None, *self.cipher.cpa_models()):
             advice = suggest(self.cpa.model, self.cipher.cpa_models())
             raise self.campaign.error(("analyses", "cpa", "model"), f"no such model. {advice}")
-        if self.sasca:
+        if self.sasca and self.cipher:
+            with self.campaign.blaming("analyses", "sasca", "words"):
+                self.sasca.check_words(self.cipher)
             profiling, attack = (
                 self._require_dataset(("analyses", "sasca", role), getattr(self.sasca, role))
                 for role in ("profiling", "attack")

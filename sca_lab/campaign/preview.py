@@ -3,8 +3,10 @@
 from pathlib import Path
 from typing import Any
 
+from sca_lab.campaign.folder import RunFolder
 from sca_lab.campaign.plan import Plan
-from sca_lab.campaign.stages import Overrides, bytes_to_acquire, load, require_disk
+from sca_lab.campaign.schema import Campaign
+from sca_lab.campaign.stages import Overrides, bytes_to_acquire, load, require_disk, single_runs
 from sca_lab.stats.thresholds import traces_for_effect
 from sca_lab.tvla.assessment import count_tests
 
@@ -13,12 +15,19 @@ def check(campaign: str | Path, out: str | Path | None = None, overrides: Overri
     """Validate the campaign, build its target and try it on a few inputs. Raises what `run` would raise
     at its start."""
     loaded, folder = load(campaign, out, overrides)
+    previews = [_preview(*run) for run in single_runs(loaded, folder).values()]
+    return (
+        {"name": loaded.name, "folder": str(folder.path), "runs": previews} if loaded.sweep else previews[0]
+    )
+
+
+def _preview(loaded: Campaign, folder: RunFolder) -> dict[str, Any]:
     plan = Plan(loaded)
     require_disk(plan, folder)
     preview: dict[str, Any] = {
         "name": loaded.name,
         "folder": str(folder.path),
-        "target": plan.scope and plan.scope.firmware.describe(),
+        "target": plan.scope and plan.scope.target.describe(),
         "claimed_order": plan.claimed_order,
         "datasets": {
             name: {

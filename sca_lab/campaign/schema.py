@@ -2,20 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, PrivateAttr, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator
 
 from sca_lab.acquisition.plans import PlanKind, Varied
 from sca_lab.acquisition.simulated import SimulatedSettings
+from sca_lab.campaign.sweep import Point, labels_of, points_of
 from sca_lab.sasca.attack import AttackSettings
 from sca_lab.sasca.cpa import CpaSettings
 from sca_lab.sasca.snr import SnrSettings
 from sca_lab.support import documents, limits
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.files import shipped_campaigns
-from sca_lab.support.settings import Count, Hex, Settings
+from sca_lab.support.settings import Count, Hex, Settings, parse_count
 from sca_lab.traces.batch import Origin
 from sca_lab.traces.importers.file_source import is_hex
 from sca_lab.tvla.settings import TvlaSettings
@@ -40,7 +42,7 @@ Traces = Annotated[Count, Field(ge=1, le=limits.TRACES)]
 class Target(Settings):
     cipher: str | None = None
     manifest: str | None = None
-    platform: Literal["cortex-m4"] | None = None
+    platform: Literal["cortex-m4", "rtl"] | None = None
     shares: int | None = Field(None, ge=1, le=limits.SHARES)
     variant: Annotated[str, AfterValidator(str.lower)] | None = None
     optimisation: Literal["O0", "O1", "O2", "O3", "Os"] = "O2"
@@ -57,6 +59,7 @@ class Dataset(Settings):
     vary: Varied | None = None
     plaintext: Hex | None = None
     key: Hex | None = None
+    tweak: Hex | None = None
     window: str | None = None
     masks: bool | None = None
     # For traces from a file:
@@ -65,8 +68,13 @@ class Dataset(Settings):
     origin: Origin | None = None
 
 
+class EachNet(Settings):
+    traces: Traces = 1_000_000
+
+
 class Tvla(TvlaSettings):
     dataset: DatasetName | None = None
+    nets: Annotated[EachNet | None, BeforeValidator(Settings.switched)] = None
 
 
 class Snr(SnrSettings):
@@ -100,6 +108,24 @@ class Controls(Settings):
     traces: Traces = 50_000
 
 
+def _count_or_beyond(given: Any) -> Any:
+    text = str(given).strip()
+    return f">{parse_count(text[1:].strip())}" if text.startswith(">") else parse_count(text)
+
+
+CountOrBeyond = Annotated[int | str, BeforeValidator(_count_or_beyond)]
+
+
+class Published(Settings):
+    """Figures from elsewhere, which a comparison puts beside this run's."""
+
+    source: str
+    mean_snr: float | None = None
+    median_snr: float | None = None
+    traces_to_detect: CountOrBeyond | None = None
+    traces_to_rank_1: CountOrBeyond | None = None
+
+
 class Campaign(Settings):
     name: str = Field(min_length=1, max_length=200)
     seed: int = Field(0, ge=0, lt=1 << 63)
@@ -108,6 +134,8 @@ class Campaign(Settings):
     datasets: dict[DatasetName, Dataset] = Field(default_factory=dict)
     analyses: Analyses | None = None
     controls: Controls = Controls()
+    published: Published | None = None
+    sweep: list[Point] | None = None
 
     _document: documents.Document = PrivateAttr()
     _folder: Path = PrivateAttr()
@@ -117,7 +145,7 @@ class Campaign(Settings):
         """From a file, or by the name of a shipped campaign. Each override is `a.b=VALUE`."""
         path = locate(campaign)
         document = documents.read(path, "campaign")
-        if document.get("sources") and document.get("entry"):
+        if document.get("sources") or document.get("extends"):
             raise InputError(
                 f"{path} is a manifest. Run a campaign that has 'target: {{manifest: {path.name}}}'."
             )
@@ -129,6 +157,9 @@ class Campaign(Settings):
     def of(cls, document: documents.Document, folder: Path, overrides: Sequence[str] = ()) -> Self:
         for assignment in overrides:
             document.override(assignment)
+        points = points_of(document, overrides)
+        document.data.pop(documents.spelling(document.data, "sweep"), None)
+        document.data |= {"sweep": points} if points else {}
         campaign = cls.from_document(document)
         campaign._document, campaign._folder = document, folder
         if len(document.get("datasets") or ()) != len(campaign.datasets):
@@ -136,6 +167,19 @@ class Campaign(Settings):
                 ("datasets",), "two names differ only in letter case or in '-' and '_'. Rename one."
             )
         return campaign
+
+    def runs(self) -> dict[str, Self]:
+        """The campaign of each point of the sweep, by the name of its folder."""
+        points, base, runs = self.sweep or [], self._document, {}
+        shared = {key: value for key, value in base.data.items() if key != "sweep"}
+        places = {path: place for path, place in base.places.items() if path[0] != "sweep"}
+        for number, (label, point) in enumerate(zip(labels_of(points), points, strict=True), 1):
+            document = documents.Document(base.source, dict(shared), dict(places))
+            for setting, value in ({"name": label} | point).items():
+                place = f"{base.place(('sweep', setting))} (sweep, run {number})"
+                document.assign(tuple(setting.split(".")), value, place)
+            runs[label] = self.of(document, self.folder)
+        return runs
 
     @property
     def folder(self) -> Path:
@@ -156,10 +200,19 @@ class Campaign(Settings):
         for dataset in settings.get("datasets", {}).values():
             for field, place in dataset.get("fields", {}).items():
                 dataset["fields"][field] = "WITHHELD" if field.lower() == "key" and is_hex(place) else place
+        for point in settings.get("sweep", ()):
+            point |= {
+                key: "WITHHELD"
+                for key in point
+                if key.lower().endswith(".fields.key") and is_hex(str(point[key]))
+            }
         return settings
 
     def error(self, path: documents.KeyPath, message: str) -> InputError:
         return self._document.error(path, message)
+
+    def blaming(self, *setting: str) -> AbstractContextManager[None]:
+        return self._document.blaming(setting)
 
 
 def _switches_off(settings: Any) -> Any:

@@ -6,35 +6,25 @@ Each takes a campaign file, the name of a shipped campaign, or a run folder. `ou
 
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sca_lab.campaign import verdict
+from sca_lab.campaign import comparison, verdict
 from sca_lab.campaign.evaluation import evaluate, without_analyses
-from sca_lab.campaign.folder import RunFolder
+from sca_lab.campaign.folder import Results, RunFolder
 from sca_lab.campaign.plan import Plan
 from sca_lab.campaign.schema import Campaign
 from sca_lab.reports.html import write_report
 from sca_lab.support.errors import InputError, InvalidData
 from sca_lab.support.files import replacing, require_free_disk
+from sca_lab.support.progress import announce
 from sca_lab.traces.store import Store
 from sca_lab.traces.store_writer import write_store
 
 Overrides = Sequence[str] | Mapping[str, Any]
-
-
-class Results(dict[str, Any]):
-    """The content of results.json; `folder` is where it is."""
-
-    def __init__(self, content: dict[str, Any], folder: RunFolder) -> None:
-        super().__init__(content)
-        self.folder = folder.path
-
-    @property
-    def verdict(self) -> str:
-        return str(self["verdict"])
 
 
 def load(campaign: str | Path, out: str | Path | None, overrides: Overrides) -> tuple[Campaign, RunFolder]:
@@ -48,9 +38,7 @@ def load(campaign: str | Path, out: str | Path | None, overrides: Overrides) -> 
 
 def run(campaign: str | Path, out: str | Path | None = None, overrides: Overrides = ()) -> Results:
     """Run a campaign to its results and report, resuming whatever the folder holds."""
-    results = _evaluate(*load(campaign, out, overrides), acquiring=True)
-    write_report(results, RunFolder(results.folder).report)
-    return results
+    return _run(*load(campaign, out, overrides), whole=True)
 
 
 def acquire(
@@ -58,27 +46,67 @@ def acquire(
 ) -> dict[str, Path | None]:
     """Record the stored datasets. Returns each dataset's store; None for those that are read during
     analysis."""
-    loaded, folder = load(campaign, out, overrides)
-    plan = Plan(loaded)
-    require_disk(plan, folder)
-    with folder.claimed_for(loaded, plan.identities):
-        _acquire(plan, folder)
-    return {name: folder.store(name) if dataset.stored else None for name, dataset in plan.datasets.items()}
+    stores: dict[str, Path | None] = {}
+    for label, (single, folder) in single_runs(*load(campaign, out, overrides)).items():
+        plan = Plan(single)
+        require_disk(plan, folder)
+        with folder.claimed_for(single, plan.identities):
+            _acquire(plan, folder)
+        for name, dataset in plan.datasets.items():
+            stores[f"{label}/{name}".lstrip("/")] = folder.store(name) if dataset.stored else None
+    return stores
 
 
 def analyze(campaign: str | Path, out: str | Path | None = None, overrides: Overrides = ()) -> Results:
     """Analyse acquired datasets, streaming those that are not stored, and write results.json."""
-    return _evaluate(*load(campaign, out, overrides), acquiring=False)
+    return _run(*load(campaign, out, overrides), whole=False)
 
 
 def report(campaign: str | Path, out: str | Path | None = None, overrides: Overrides = ()) -> Path:
     """Write report.html from results.json."""
     loaded, folder = load(campaign, out, overrides)
-    results = folder.read_results()
-    if results["campaign"] != loaded.without_secrets():
-        raise InputError(f"The results in {folder.path} are for other settings. Run `sca-lab analyze` first.")
-    write_report(results, folder.report)
+    for single, its_folder in single_runs(loaded, folder).values():
+        write_report(_current_results(single, its_folder), its_folder.report)
+    if loaded.sweep:
+        comparison.write_outputs(_current_results(loaded, folder))
     return folder.report
+
+
+def single_runs(campaign: Campaign, folder: RunFolder) -> dict[str, tuple[Campaign, RunFolder]]:
+    """Those of a sweep by their labels, or else the campaign itself under an empty label."""
+    if not campaign.sweep:
+        return {"": (campaign, folder)}
+    comparison.require_free(folder)
+    return {label: (single, RunFolder(folder.path / label)) for label, single in campaign.runs().items()}
+
+
+def _current_results(campaign: Campaign, folder: RunFolder) -> Results:
+    results = folder.read_results()
+    if results["campaign"] != campaign.without_secrets():
+        raise InputError(f"The results in {folder.path} are for other settings. Run `sca-lab analyze` first.")
+    return Results(results, folder)
+
+
+def _run(campaign: Campaign, folder: RunFolder, whole: bool) -> Results:
+    """With `whole`, it acquires before the analysis, and reports after it."""
+    if not campaign.sweep:
+        results = _evaluate(campaign, folder, acquiring=whole)
+        if whole:
+            write_report(results, folder.report)
+        return results
+    runs = single_runs(campaign, folder)
+    for single, _ in runs.values():  # a mistake in the last run should not wait for all the others
+        with suppress(InvalidData):
+            Plan(single, calibrating=False)
+    with folder.claimed_for(campaign, {}):
+        for number, (label, (single, its_folder)) in enumerate(runs.items(), 1):
+            announce(f"Run {number} of {len(runs)}: {label}")
+            _run(single, its_folder, whole)
+        paths = [its_folder.path for _, its_folder in runs.values()]
+        results = comparison.summarise(campaign.name, paths, folder, campaign.without_secrets())
+        if whole:
+            comparison.write_outputs(results)
+    return results
 
 
 def bytes_to_acquire(plan: Plan, folder: RunFolder) -> int:

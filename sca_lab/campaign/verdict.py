@@ -63,20 +63,30 @@ def _exceeds(test: Results, threshold: float) -> str:
     )
 
 
+def _where(results: Results, order: int, sample: int) -> str:
+    leak: Results = next((leak for leak in results["leaks"] if leak["order"] == order), {})
+    if "cycle" in leak:
+        net = f", most of all at {leak['nets'][0]['name']}" if leak.get("nets") else ""
+        return f"in cycle {leak['cycle']} under the {leak['model']} model, in {leak['group']}{net}"
+    line = f", in {leak['function']} at {leak['file']}:{leak['line']}" if leak.get("file") else ""
+    return f"at sample {sample}{line}"
+
+
 def _successes(results: Results) -> Iterator[_Success]:
     if tvla := results["tvla"]:
         for order, test in tvla["orders"].items():
             if test["leaks"]:
-                where = next(
-                    (leak for leak in results["leaks"] if leak["order"] == int(order) and leak.get("file")),
-                    None,
-                )
-                line = f", in {where['function']} at {where['file']}:{where['line']}" if where else ""
+                where = _where(results, int(order), test["sample"])
                 yield _Success(
-                    int(order),
-                    f"Order {order} leaks at sample {test['sample']}{line}: "
-                    f"{_exceeds(test, tvla['threshold'])}.",
+                    int(order), f"Order {order} leaks {where}: {_exceeds(test, tvla['threshold'])}."
                 )
+        if (nets := tvla["nets"]) and nets["leaks"]:
+            net = nets["strongest"][0]
+            yield _Success(
+                1,
+                f"On their own, nets leak at order 1, most of all {net['name']} ({net['source']}) in cycle "
+                f"{net['cycle']} under the {net['model']} model: {_exceeds(nets, nets['threshold'])}.",
+            )
         if (timing := tvla["timing"]) and timing["leaks"]:
             yield _Success(
                 1, f"The running time differs between the groups: {_exceeds(timing, tvla['threshold'])}."
@@ -127,9 +137,12 @@ def _gaps(results: Results) -> Iterator[str]:
     if tvla["detectable_effect"] > tvla["effect_size"]:
         yield f"{tvla['traces']:,} traces {_too_few(tvla, tvla)}"
     yield from _data_gaps(tvla)
-    if claimed >= 2:
+    in_software = results["target"]["platform"] != "rtl"
+    if claimed > 4 and not in_software:
+        yield "The t-test ends at order 4; set target.claimed_order to that."
+    if claimed >= 2 and in_software:
         yield from _pair_gaps(tvla)
-    if claimed >= 3:
+    if claimed >= 3 and in_software:
         yield (
             f"Order {claimed} needs a test over {claimed} samples at once, and pairs are the most that is "
             "tested; set target.claimed_order to 2."
@@ -213,8 +226,15 @@ def _failed_negative_control(results: Results) -> Iterator[str]:
 
 
 def _extent(results: Results, test: Results) -> str:
-    window = results["datasets"][results["tvla"]["dataset"]]["window"]
-    return "samples {}:{}".format(*test["samples"]) + (f" of the window '{window}'" if window else "")
+    dataset = results["datasets"][results["tvla"]["dataset"]]
+    extent = "samples {}:{}".format(*test["samples"])
+    if dataset["window"]:
+        extent += f" of the window '{dataset['window']}'"
+    if dataset["cycles"]:
+        extent += (
+            f" (cycles {dataset['cycles'][0]} to {dataset['cycles'][1] - 1}; {results['scope']['model']})"
+        )
+    return extent
 
 
 def _cleared(results: Results) -> Iterator[str]:
@@ -226,3 +246,7 @@ def _cleared(results: Results) -> Iterator[str]:
         if not test["leaks"]:
             effect = f"effects from {scope['detectable_effect']:.3g} standard deviations"
             yield f"{name}: {_extent(results, scope)}, {scope['traces']:,} traces, {effect}."
+    if (nets := tvla["nets"]) and not nets["leaks"]:
+        yield (
+            f"Order 1, each net alone and without noise: {nets['tests']:,} tests, {nets['traces']:,} traces."
+        )

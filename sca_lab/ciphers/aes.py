@@ -72,6 +72,7 @@ def _last_round_labels(ciphertext: Bytes) -> np.ndarray:
 class Aes128(Cipher):
     name = "aes-128"
     key_bytes = block_bytes = 16
+    rounds = ROUNDS
 
     def _last_round(self, key: Bytes, block: Bytes) -> tuple[Bytes, Bytes]:
         """The state before and after it."""
@@ -110,10 +111,10 @@ class Aes128(Cipher):
         distances = hamming_weight(INVERSE_SBOX[key_added][:, None] ^ _BYTES[:, None]).reshape(-1, 256, 1)
         return {
             "first-round": CpaModel(
-                "plaintext", np.asarray, hamming_weight(SBOX[key_added, None]), np.asarray, np.asarray
+                ("plaintext",), np.asarray, hamming_weight(SBOX[key_added, None]), np.asarray, np.asarray
             ),
             "last-round": CpaModel(
-                "ciphertext",
+                ("ciphertext",),
                 _last_round_labels,
                 distances,
                 lambda key: round_keys(key)[-1],

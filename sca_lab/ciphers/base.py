@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,21 @@ Bytes = NDArray[np.uint8]  # one row for each trace
 Fields = Mapping[str, np.ndarray]
 
 
+class Blinding(NamedTuple):
+    """Two probes inside a gadget: share by share, `blinded` is `factor` × a share, plus `mask`."""
+
+    blinded: str
+    mask: str
+    factor: int
+
+
 @dataclass(frozen=True)
 class AttackGraph:
     """The start of a cipher as separate trees, one for each word of the key.
 
     Slice w of every intermediate is a function of key word w and public word w alone, given by
-    `tables[name][public, key]`. Shares hang below the intermediates, so the graph has no cycle.
+    `tables[name][public, key]`. Shares hang below the intermediates, and blindings below the
+    shares, so the graph has no cycle.
     """
 
     word_bits: int
@@ -27,6 +36,7 @@ class AttackGraph:
     tables: Mapping[str, Bytes]
     key_words: Callable[[Bytes], Bytes]
     public_words: Callable[[Fields], Bytes]
+    blindings: Mapping[str, Blinding] = field(default_factory=dict)  # by intermediate
 
 
 @dataclass(frozen=True)
@@ -36,33 +46,65 @@ class CpaModel:
     Parts are what leaks at different samples, as the rows of a bitsliced S-box do.
     """
 
-    needs: str  # the public field
-    labels: Callable[[Bytes], np.ndarray]
+    needs: tuple[str, ...]  # the public fields, in the order that `labels` takes them
+    labels: Callable[..., np.ndarray]
     table: Bytes
     key_words: Callable[[Bytes], Bytes]  # the right guesses, from the key
-    to_key: Callable[[Bytes], Bytes]  # the leading bytes of the key, from the guesses
+    to_key: Callable[[Bytes], Bytes]  # the attacked bytes of the key, from the guesses
 
 
 class Cipher(ABC):
     """A block cipher on many blocks at once.
 
-    Keys and blocks are `bytes` or arrays of bytes with one row a trace. A single key or block serves
-    every row, and the result is `bytes` when both arguments are.
+    Keys, blocks and tweaks are `bytes` or arrays of bytes with one row a trace. A single one serves
+    every row, and the result is `bytes` when all arguments are. Subclasses get the key with any
+    tweak appended.
     """
 
     name: str
     key_bytes: int
     block_bytes: int
+    rounds: int
+    tweak_bytes = 0
+    # Where set, each byte holds one number below this prime, and shares add up modulo it.
+    modulus: int | None = None
 
-    def encrypt(self, key: Any, plaintext: Any) -> Any:
-        return self._apply(self._encrypt, key, plaintext)
+    @property
+    def byte_values(self) -> int:
+        return self.modulus or 256
 
-    def decrypt(self, key: Any, ciphertext: Any) -> Any:
-        return self._apply(self._decrypt, key, ciphertext)
+    @property
+    def byte_bits(self) -> int:
+        return (self.byte_values - 1).bit_length()
 
-    def intermediates(self, key: Any, plaintext: Any) -> dict[str, Bytes]:
+    @property
+    def input_sizes(self) -> dict[str, int]:
+        """In bytes, and in the order that `encrypt` takes them."""
+        sizes = {"key": self.key_bytes, "plaintext": self.block_bytes, "tweak": self.tweak_bytes}
+        return {name: size for name, size in sizes.items() if size}
+
+    @property
+    def public_inputs(self) -> tuple[str, ...]:
+        return tuple(self.input_sizes)[1:]
+
+    def inputs_in(self, fields: Fields) -> list[np.ndarray]:
+        return [fields[name] for name in self.input_sizes]
+
+    def encrypt(self, key: Any, plaintext: Any, tweak: Any = None) -> Any:
+        return self._apply(self._encrypt, key, plaintext, tweak)
+
+    def decrypt(self, key: Any, ciphertext: Any, tweak: Any = None) -> Any:
+        return self._apply(self._decrypt, key, ciphertext, tweak)
+
+    def intermediates(self, key: Any, plaintext: Any, tweak: Any = None) -> dict[str, Bytes]:
         """Named values inside the cipher, as bytes with one row a trace."""
-        return self._intermediates(*self._rows(key, plaintext))
+        return self._intermediates(*self.checked(key, plaintext, tweak))
+
+    def unshare(self, shares: Bytes) -> Bytes:
+        """From traces × shares × bytes."""
+        if self.modulus:
+            return (shares.sum(axis=1) % self.modulus).astype(np.uint8)
+        return np.bitwise_xor.reduce(shares, axis=1)
 
     @abstractmethod
     def _encrypt(self, key: Bytes, block: Bytes) -> Bytes: ...
@@ -80,19 +122,27 @@ class Cipher(ABC):
     def cpa_models(self) -> dict[str, CpaModel]:
         """By name, the usual one first."""
 
-    def _rows(self, key: Any, block: Any) -> tuple[Bytes, Bytes]:
-        keys, blocks = (
-            self._as_rows(key, self.key_bytes, "key"),
-            self._as_rows(block, self.block_bytes, "block"),
-        )
-        if len(keys) != len(blocks) and 1 not in (len(keys), len(blocks)):
-            raise InputError(
-                f"Got {len(keys)} keys for {len(blocks)} blocks. Give one key, or one for each block."
-            )
-        count = len(blocks) if len(keys) == 1 else len(keys)
+    def checked(self, key: Any, block: Any, tweak: Any = None) -> tuple[Bytes, Bytes]:
+        """The arguments as subclasses take them; an error if their sizes or values do not fit."""
+        if (tweak is None) == bool(self.tweak_bytes):
+            wanted = f"needs a tweak of {self.tweak_bytes} bytes" if self.tweak_bytes else "takes no tweak"
+            raise InputError(f"{self.name} {wanted}.")
+        given = {"key": key, "block": block, "tweak": tweak}
+        rows = {
+            what: self._as_rows(value, size, what)
+            for (what, value), size in zip(given.items(), self.input_sizes.values(), strict=False)
+        }
+        counts = {len(values) for values in rows.values()} - {1}
+        if len(counts) > 1:
+            found = " for ".join(f"{len(values)} {what}s" for what, values in rows.items())
+            raise InputError(f"Got {found}. Give one key, or one for each block.")
+        count, blocks = counts.pop() if counts else 1, rows.pop("block")
         # One schedule serves a key that never changes, which is the usual case.
-        keys = keys[:1] if len(keys) and (keys == keys[0]).all() else keys
-        return keys, np.broadcast_to(blocks, (count, self.block_bytes))
+        schedules = 1 if count and all((values == values[0]).all() for values in rows.values()) else count
+        parts = [
+            np.broadcast_to(values[:schedules], (schedules, values.shape[1])) for values in rows.values()
+        ]
+        return np.hstack(parts), np.broadcast_to(blocks, (count, self.block_bytes))
 
     def _as_rows(self, value: Any, size: int, what: str) -> Bytes:
         rows = np.atleast_2d(
@@ -102,15 +152,18 @@ class Cipher(ABC):
             raise InputError(
                 f"For {self.name}, a {what} has {size} bytes, but the {what}s given have shape {rows.shape}."
             )
-        if rows.dtype != np.uint8 and (rows.dtype.kind not in "iu" or (rows.astype(np.uint8) != rows).any()):
-            raise InputError(f"A {what} is made of whole numbers from 0 to 255. Pass bytes or a uint8 array.")
+        if rows.dtype.kind not in "iu" or rows.min(initial=0) < 0 or rows.max(initial=0) >= self.byte_values:
+            raise InputError(
+                f"For {self.name}, a {what} is made of whole numbers from 0 to {self.byte_values - 1}, "
+                "one a byte."
+            )
         return rows.astype(np.uint8, copy=False)
 
-    def _apply(self, direction: Callable[[Bytes, Bytes], Bytes], key: Any, block: Any) -> Any:
-        result = direction(*self._rows(key, block))
-        if isinstance(key, bytes | bytearray) and isinstance(block, bytes | bytearray):
+    def _apply(self, direction: Callable[[Bytes, Bytes], Bytes], *arguments: Any) -> Any:
+        result = direction(*self.checked(*arguments))
+        if all(isinstance(given, bytes | bytearray | None) for given in arguments):
             return result.tobytes()
-        return result[0] if max(np.ndim(key), np.ndim(block)) < 2 else result
+        return result[0] if max(map(np.ndim, arguments)) < 2 else result
 
 
 def hamming_weight(values: Bytes) -> Bytes:

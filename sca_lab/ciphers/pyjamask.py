@@ -95,6 +95,7 @@ def _add(state: list[Row], round_key: list[Row]) -> list[Row]:
 
 class Pyjamask(Cipher):
     key_bytes = 16
+    rounds = ROUNDS
 
     def __init__(self, rows: int) -> None:
         self.rows = rows
@@ -149,5 +150,5 @@ class Pyjamask(Cipher):
         tables = self.attack_graph().tables
         weights = np.stack([tables[f"y{row}"] for row in range(self.rows)], axis=2)
         return {
-            "first-round": CpaModel("plaintext", self._columns, weights, self._columns, self._from_columns)
+            "first-round": CpaModel(("plaintext",), self._columns, weights, self._columns, self._from_columns)
         }

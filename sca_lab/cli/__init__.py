@@ -8,9 +8,10 @@ from sca_lab.cli.common import Lab
 
 COMMANDS = (
     *(campaigns.run, campaigns.check, campaigns.acquire, campaigns.analyze, campaigns.report),
+    campaigns.compare,
     *(stores.import_, stores.info, stores.verify),
     *(analyses.tvla, analyses.snr, analyses.cpa),
-    *(targets.targets, targets.kat),
+    *(targets.targets, targets.kat, targets.cost),
 )
 
 

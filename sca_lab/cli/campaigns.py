@@ -1,6 +1,7 @@
 """Commands that take a campaign."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
@@ -27,7 +28,8 @@ def _campaign_command(function: Callable[..., None]) -> click.Command:
 def _conclude(results: Any, written: str, as_json: bool, gate: bool) -> None:
     from sca_lab.campaign.verdict import GATE_EXIT_CODES, INVALID
 
-    show(results, as_json, lambda results: [*text.verdict(results), "", f"Wrote {results.folder / written}"])
+    lines = text.comparison if "runs" in results else text.verdict
+    show(results, as_json, lambda results: [*lines(results), "", f"Wrote {results.folder / written}"])
     if results.verdict == INVALID and as_json:
         click.echo(f"Error: {results['reason']}", err=True)
     if gate or results.verdict == INVALID:
@@ -76,3 +78,13 @@ def report(campaign: str, out: str | None, overrides: tuple[str, ...], as_json: 
         as_json,
         lambda done: [f"Wrote {done['report']}"],
     )
+
+
+@click.command()
+@click.argument("runs", nargs=-1, required=True, metavar="RUN_DIR...")
+@click.option("--out", required=True, metavar="DIR", help="The folder for the tables, figures and report.")
+@json_option
+def compare(runs: tuple[str, ...], out: str, as_json: bool) -> None:
+    """Put finished runs side by side, in HTML, CSV, Markdown and LaTeX."""
+    results = sca_lab.compare(runs, out)
+    show(results, as_json, lambda _: [*text.comparison(results), "", f"Wrote {Path(out, 'report.html')}"])

@@ -1,16 +1,19 @@
 """Commands about the implementations themselves."""
 
+from itertools import product
+from pathlib import Path
+
 import click
 
 import sca_lab
 from sca_lab.cli.common import json_option, show
-from sca_lab.reports import text
+from sca_lab.reports import tables, text
 
 
 @click.command()
 @json_option
 def targets(as_json: bool) -> None:
-    """List the ciphers, their firmware and the shipped campaigns."""
+    """List the ciphers, their implementations and the shipped campaigns."""
     from sca_lab.targets.catalogue import catalogue
 
     show(catalogue(), as_json, text.catalogue)
@@ -18,9 +21,11 @@ def targets(as_json: bool) -> None:
 
 @click.command()
 @click.argument("vectors")
-@click.option("--platform", default="python", show_default=True, metavar="NAME", help="python or cortex-m4.")
-@click.option("--shares", type=int, default=2, show_default=True, help="For firmware.")
-@click.option("--variant", metavar="NAME", help="For firmware: hardened (the default) or plain.")
+@click.option(
+    "--platform", default="python", show_default=True, metavar="NAME", help="python, cortex-m4 or rtl."
+)
+@click.option("--shares", type=int, default=2, show_default=True, help="For firmware and RTL.")
+@click.option("--variant", metavar="NAME", help="See `sca-lab targets`.  [default: all]")
 @json_option
 def kat(vectors: str, platform: str, shares: int, variant: str | None, as_json: bool) -> None:
     """Run known-answer vectors from a JSON file."""
@@ -28,3 +33,31 @@ def kat(vectors: str, platform: str, shares: int, variant: str | None, as_json: 
     show(outcome, as_json, text.known_answers)
     if outcome["failed"] or not outcome["passed"]:
         raise SystemExit(1)
+
+
+@click.command()
+@click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
+@click.option("--platform", default="rtl", show_default=True, metavar="NAME", help="Only rtl has costs.")
+@click.option("--shares", type=int, multiple=True, default=[2], show_default=True, help="May be repeated.")
+@click.option(
+    "--variant", "variants", multiple=True, metavar="NAME", help="May be repeated.  [default: the first]"
+)
+@click.option("--out", metavar="DIR", help="Also write cost.csv, cost.md and cost.tex there.")
+@json_option
+def cost(
+    ciphers: tuple[str, ...],
+    platform: str,
+    shares: tuple[int, ...],
+    variants: tuple[str, ...],
+    out: str | None,
+    as_json: bool,
+) -> None:
+    """Area, depth, latency and randomness. CIPHER is a name or a manifest."""
+    designs = [
+        sca_lab.cost(cipher, platform, count, variant)
+        for cipher, variant, count in product(ciphers, variants or [None], shares)
+    ]
+    table = tables.cost_table([design | {"cost": design} for design in designs])
+    if out:
+        tables.write_table(table, Path(out, "cost"))
+    show(designs[0] if len(designs) == 1 else {"designs": designs}, as_json, lambda _: text.table(table))

@@ -7,7 +7,7 @@ from sca_lab.reports import text
 from sca_lab.support.files import replacing
 
 
-def write_report(results: dict[str, Any], path: Path) -> None:
+def write_page(template: str, results: dict[str, Any], path: Path, **more: Any) -> None:
     import jinja2
     import yaml
 
@@ -25,6 +25,10 @@ def write_report(results: dict[str, Any], path: Path) -> None:
         results["campaign"], sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
     )
     with plots.styled():
-        page = pages.get_template("report.html").render(results, plots=plots, campaign_yaml=campaign)
+        page = pages.get_template(template).render(results, plots=plots, campaign_yaml=campaign, **more)
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
+
+
+def write_report(results: dict[str, Any], path: Path) -> None:
+    write_page("report.html", results, path)

@@ -2,10 +2,14 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import Any
+
+from sca_lab.reports.tables import Table, security_table
 
 Result = dict[str, Any]
 _LISTED_LEAKS = 5
+_ONLY_IN_FILES = ("Cipher", "Parallelism", "Cycles", "Mean", "Key bits", "Published", "Model", "Added")
 
 
 def count(value: int | None) -> str:
@@ -63,9 +67,43 @@ def verdict(results: Result) -> Iterator[str]:
             for leak in leaks[:_LISTED_LEAKS]
         ]
         yield from _table(rows)
+    if nets := _leaking_nets(results):
+        yield "\nLeaking nets:"
+        rows = [
+            (
+                "",
+                f"|t| {net['abs_t']:.1f}",
+                f"{net['model']}, cycle {net['cycle']}",
+                net["name"],
+                net["source"],
+            )
+            for net in nets[:_LISTED_LEAKS]
+        ]
+        yield from _table(rows)
+
+
+def _leaking_nets(results: Result) -> list[Result]:
+    alone = ((results["tvla"] or {}).get("nets") or {}).get("strongest")
+    return alone or [leak | net for leak in results["leaks"] for net in leak.get("nets", ())]
+
+
+def table(content: Table, without: Sequence[str] = ()) -> Iterator[str]:
+    rows = [content.header, *content.texts(empty="-")]
+    shown = [not title.startswith(tuple(without)) for title in content.header]
+    yield from _table([list(compress(row, shown)) for row in rows])
+    yield _wrapped(content.caption)
+
+
+def comparison(results: Result) -> Iterator[str]:
+    yield from table(security_table(results["runs"]), _ONLY_IN_FILES)
+    yield f"\nVerdict: {results['verdict']}. {results['reason']}"
 
 
 def preview(plan: Result) -> Iterator[str]:
+    if "runs" in plan:
+        yield f"{plan['name']} is a sweep of {len(plan['runs'])} runs."
+        yield from (line for run in plan["runs"] for line in ("", *preview(run)))
+        return
     yield f"{plan['name']} is valid. It claims order {plan['claimed_order']}, and runs in {plan['folder']}."
     if target := plan["target"]:
         yield (
@@ -123,9 +161,10 @@ def dataset(about: Result) -> Iterator[str]:
             "such as --field plaintext=0:16."
         )
     if target := provenance.get("target"):
+        built = "netlist" if target["platform"] == "rtl" else "binary"
         yield (
-            f"Target: {target['name']}, {target['shares']}-share, {target['variant']}; binary "
-            f"{target['binary_sha256'][:16]}"
+            f"Target: {target['name']}, {target['shares']}-share, {target['variant']}; {built} "
+            f"{target[f'{built}_sha256'][:16]}"
         )
     if "format" in about:
         yield f"Store format {about['format']}, {about['bytes_on_disk'] / 1e6:,.1f} MB on disk."
@@ -229,10 +268,11 @@ def catalogue(shipped: Result) -> Iterator[str]:
             name,
             cipher["block_bits"],
             cipher["key_bits"],
+            cipher["tweak_bits"] or "-",
             *(", ".join(cipher[key]) or "-" for key in ("platforms", "variants", "windows")),
         )
         for name, cipher in shipped["ciphers"].items()
     ]
-    yield from _table([("cipher", "block", "key", "platforms", "variants", "windows"), *rows])
+    yield from _table([("cipher", "block", "key", "tweak", "platforms", "variants", "windows"), *rows])
     yield ""
     yield from _table([("campaign", "what it shows"), *shipped["campaigns"].items()])

@@ -1,20 +1,20 @@
 """The profiled attack: points of interest by SNR, LDA, belief propagation, and key rank against traces."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from sca_lab.ciphers import AttackGraph, Cipher
-from sca_lab.ciphers.base import Bytes, slices
-from sca_lab.sasca import propagation
-from sca_lab.sasca.lda import Lda
+from sca_lab.ciphers.base import Bytes
+from sca_lab.sasca.propagation import KeyMessages, recombine
 from sca_lab.sasca.rank import key_rank, word_ranks
 from sca_lab.sasca.signals import Signal
 from sca_lab.sasca.snr import MAX_POINTS, Survey, survey
-from sca_lab.stats.accumulator import Bundle, Totals
+from sca_lab.sasca.templates import Model, Profiler, Templates
+from sca_lab.sasca.transforms import LANES
+from sca_lab.stats.accumulator import Totals
 from sca_lab.stats.scan import Scan, growth_counts
 from sca_lab.stats.summary import holds_from, rounded
 from sca_lab.support.errors import InputError
@@ -22,25 +22,30 @@ from sca_lab.support.settings import Settings
 from sca_lab.support.threads import ordered_map, split
 from sca_lab.traces.batch import Batch, TraceSource
 
-_SIGNIFICANT = 5  # standard deviations above the SNR of noise
 _CURVE_ACCURACY_BITS = 3  # the final rank is bounded to 1 bit
-_TILE_VALUES = 1 << 16  # of one intermediate's evidence at a time, so that it stays in the cache
+_TILE_VALUES = 1 << 18  # of one intermediate's evidence at a time, so that it stays in the cache
 
 
 class AttackSettings(Settings):
     points: int = Field(24, ge=1, le=MAX_POINTS)
     dimensions: int = Field(4, ge=1, le=MAX_POINTS)
     repeats: int = Field(5, ge=1, le=1000)
+    words: Literal["all", "strongest"] | Annotated[list[int], Field(min_length=1)] = "all"
 
+    @field_validator("words", mode="before")
+    @classmethod
+    def _numbers(cls, given: Any) -> Any:
+        listed = given if isinstance(given, list) else [given]
+        if given not in ("all", "strongest") and not (
+            listed and all(str(word).isdecimal() for word in listed)
+        ):
+            raise ValueError(f"expected all, strongest, or numbers such as [0, 3], but found '{given}'.")
+        return given if given in ("all", "strongest") else sorted(set(map(int, listed)))
 
-@dataclass(frozen=True)
-class _Model:
-    """The templates of one intermediate, for all bytes of all its shares."""
-
-    signal: Signal
-    points: np.ndarray  # bytes × points: sample numbers
-    weights: np.ndarray  # bytes × (slices · values) × points
-    bias: np.ndarray  # bytes × (slices · values) × 1
+    def check_words(self, cipher: Cipher) -> None:
+        count = cipher.attack_graph().key_words(np.zeros((1, cipher.key_bytes), np.uint8)).shape[1]
+        if isinstance(self.words, list) and max(self.words) >= count:
+            raise InputError(f"The attack on {cipher.name} has only the words 0 to {count - 1}.")
 
 
 def fixed_key(source: TraceSource, purpose: str) -> Bytes:
@@ -62,11 +67,12 @@ def profiled_attack(
 ) -> dict[str, Any]:
     """The `sasca` part of results.json. `snr` is the survey of the profiling set, if there is one already."""
     settings, graph = settings or AttackSettings(), cipher.attack_graph()
-    attack.require(["plaintext"], "The profiled attack")
+    settings.check_words(cipher)
+    attack.require(cipher.public_inputs, "The profiled attack")
     key = fixed_key(attack, "The profiled attack")
-    cipher.intermediates(
-        key, attack.read(range(1), range(0), ["plaintext"]).fields["plaintext"]
-    )  # checks sizes
+    cipher.checked(
+        *cipher.inputs_in({**attack.read(range(1), range(0), cipher.public_inputs).fields, "key": key})
+    )
     key_words = graph.key_words(key)[0]
     snr = snr or survey(profiling, cipher, save_in=save_in)
     signals = [
@@ -80,12 +86,11 @@ def profiled_attack(
             f"named after {cipher.name}'s intermediates: {', '.join(graph.tables)}."
         )
     usable = min(source.shared_by_all(range(source.n_samples)).stop for source in (profiling, attack))
-    points = {
-        column: _points_of_interest(snr, column, usable, settings.points)
-        for s in signals
-        for column in s.columns
-    }
-    models = _profile(profiling, snr, signals, points, graph, settings, save_in)
+    words, per_byte = _attacked_words(settings, snr, signals[0], len(key_words)), 8 // graph.slice_bits
+    attacked_bytes = np.unique(words // per_byte)
+    profiler = Profiler(snr, graph, attacked_bytes.tolist(), usable, settings.points)
+    models = profiler.profile(profiling, signals, settings.dimensions, save_in)
+    scorer = _Scorer(graph, models, (attacked_bytes[:, None] * per_byte + np.arange(per_byte)).ravel())
 
     counts = growth_counts(attack.n_traces, first=1, per_decade=5)
     # Each attack has traces of its own, so fewer attacks are averaged as the count nears the whole set.
@@ -94,14 +99,13 @@ def profiled_attack(
         for n in counts
     ]
     cuts = sorted({stop for runs in spans for _, stop in runs})
-    samples = range(min(int(m.points.min()) for m in models), max(int(m.points.max()) for m in models) + 1)
     scan = Scan(
         "Attack",
         attack,
         Totals,
-        lambda total, batch: total.update(scores=_score(batch, graph, models)),
-        samples,
-        ["plaintext"],
+        lambda total, batch: total.update(scores=scorer.score(batch)[np.isin(scorer.words, words)]),
+        range(int(scorer.samples[0]), int(scorer.samples[-1]) + 1),
+        cipher.public_inputs,
     )
     identity = (
         [profiling.provenance, profiling.n_traces, cipher.name, settings.model_dump()] if save_in else None
@@ -112,104 +116,68 @@ def profiled_attack(
         "origin": attack.origin,
         "profiling_traces": profiling.n_traces,
         "traces": attack.n_traces,
-        "order": min(signal.shares for signal in signals),
+        "order": min(model.signal.shares for model in models),
         "profiled": snr.signals.kind,
-        "intermediates": [signal.name for signal in signals],
-        "attacked_key_bits": len(key_words) * graph.word_bits,
-        "key_bits": 8 * cipher.key_bytes,
+        "intermediates": [
+            name
+            for model in models
+            for name in (
+                model.signal.name,
+                *(graph.blindings[model.signal.name][:2] if model.blinding else ()),
+            )
+        ],
+        "attacked_words": words.tolist(),
+        "attacked_key_bits": len(words) * graph.word_bits,
+        "key_bits": cipher.byte_bits * cipher.key_bytes,
         "word_bits": graph.word_bits,
-        **_ranks(counts, scores, key_words),
+        **_ranks(counts, scores, key_words[words]),
     }
 
 
-def _points_of_interest(snr: Survey, column: int, usable: int, most: int) -> np.ndarray:
-    """The strongest samples that stand out from noise; or, if none does, the strongest one."""
-    samples, values = snr.best_samples[column], snr.best_values[column]
-    spread = np.sqrt(2 / max(snr.classes_seen[column] - 1, 1))
-    chosen = samples[(samples < usable) & (values > snr.noise_floor[column] * (1 + _SIGNIFICANT * spread))][
-        :most
-    ]
-    return chosen if len(chosen) else np.append(samples[samples < usable], 0)[:1]
+def _attacked_words(settings: AttackSettings, snr: Survey, first: Signal, count: int) -> np.ndarray:
+    """The strongest is the one whose shares have the highest mean SNR in the first intermediate."""
+    if settings.words == "strongest":
+        strength = snr.best_values[first.columns, 0].reshape(first.shares, -1).mean(axis=0)
+        return np.array([strength.argmax() * count // first.size])
+    return np.arange(count) if settings.words == "all" else np.array(settings.words)
 
 
-def _profile(
-    source: TraceSource,
-    snr: Survey,
-    signals: list[Signal],
-    points: dict[int, np.ndarray],
-    graph: AttackGraph,
-    settings: AttackSettings,
-    save_in: Path | None,
-) -> list[_Model]:
-    def feed(total: Bundle, batch: Batch) -> None:
-        labels = snr.signals.labels(batch.fields)
-        for column, chosen in points.items():
-            total[str(column)].update(
-                batch.traces.take(chosen - batch.first_sample, axis=1), labels[:, column]
-            )
+class _Scorer:
+    def __init__(self, graph: AttackGraph, models: list[Model], words: np.ndarray) -> None:
+        self._graph, self._models, self.words = graph, models, words
+        every = [templates for model in models for templates in (model.templates, *model.blinding)]
+        self.samples = np.unique(np.concatenate([templates.points.ravel() for templates in every]))
 
-    every = np.concatenate(list(points.values()))
-    samples = range(int(every.min()), int(every.max()) + 1)
-    state_bytes = 8 * 256 * (len(every) + len(points))
-    scan = Scan(
-        "Profiling",
-        source,
-        lambda: Bundle(**{str(c): Lda(256) for c in points}),
-        feed,
-        samples,
-        snr.signals.fields,
-        working_bytes=3 * state_bytes,
-        in_place=state_bytes > 64 << 20,
-    )
-    total, _ = scan.run(
-        save_in=save_in, settings=[[column, chosen.tolist()] for column, chosen in points.items()]
-    )
-    slice_classes = slices(np.arange(256, dtype=np.uint8)[:, None], graph.slice_bits).T
+    def _evidence(self, templates: Templates, by_sample: np.ndarray) -> np.ndarray:
+        rows = np.searchsorted(self.samples, templates.points)
+        return templates.evidence(by_sample[np.dstack([rows, np.full(rows.shape[:2], -1)])])
 
-    def model(signal: Signal) -> _Model:
-        width = max(len(points[column]) for column in signal.columns)
-        try:
-            fits = [
-                [total[str(c)].fit(settings.dimensions, classes) for classes in slice_classes]
-                for c in signal.columns
-            ]
-        except InputError as error:
-            raise InputError(
-                f"Cannot profile {signal.name}: {error} Use more traces, with random inputs."
-            ) from None
-        weights = [np.vstack([fit.weights for fit in of_byte]) for of_byte in fits]
-        return _Model(
-            signal,
-            np.array([np.resize(points[column], width) for column in signal.columns]),
-            np.array([np.pad(rows, [(0, 0), (0, width - rows.shape[1])]) for rows in weights]),
-            np.array([np.hstack([fit.bias for fit in of_byte]) for of_byte in fits])[..., None],
-        )
+    def _message(self, model: Model, by_sample: np.ndarray) -> np.ndarray:
+        shares = self._evidence(model.templates, by_sample)
+        if model.blinding:
+            terms = np.stack([self._evidence(templates, by_sample) for templates in model.blinding], axis=2)
+            shares += recombine(terms.reshape(-1, *terms.shape[2:])).reshape(shares.shape)
+        return recombine(shares)
 
-    return [model(signal) for signal in signals]
-
-
-def _score(batch: Batch, graph: AttackGraph, models: list[_Model]) -> np.ndarray:
-    """The batch's log-likelihood for each value of each key word."""
-    needed = np.unique(np.concatenate([model.points.ravel() for model in models]))
-    traces = batch.traces.take(needed - batch.first_sample, axis=1)
-    finite = np.isfinite(traces).all(axis=1)  # any other trace gives no evidence
-    by_sample, public = (
-        traces[finite].T.astype(np.float64, order="C"),
-        graph.public_words(batch.fields)[finite].T,
-    )
-    scores = np.zeros((len(public), 1 << graph.word_bits))
-    for model in models:
-        rows = np.searchsorted(needed, model.points)
-        for tile in split(range(by_sample.shape[1]), max(_TILE_VALUES // model.bias.size, 128)):
-            evidence = model.weights @ by_sample[rows, tile.start : tile.stop]
-            evidence += model.bias
-            unmasked = propagation.recombine(
-                evidence.reshape(model.signal.shares, len(public), -1, len(tile))
-            )
-            scores += propagation.key_scores(
-                unmasked, graph.tables[model.signal.name], public[:, tile.start : tile.stop]
-            )
-    return scores
+    def score(self, batch: Batch) -> np.ndarray:
+        """The batch's log-likelihood for each value of each word."""
+        traces = batch.traces.take(self.samples - batch.first_sample, axis=1)
+        finite = np.isfinite(traces).all(axis=1)  # any other trace gives no evidence
+        public = self._graph.public_words(batch.fields)[finite].T[self.words]
+        count = public.shape[1]
+        by_sample = np.ones((len(self.samples) + 1, count + -count % LANES))  # the last row takes the bias
+        by_sample[:-1, :count] = traces[finite].T
+        scores = []
+        for model in self._models:
+            weights = model.templates.weights
+            messages = KeyMessages(self._graph.tables[model.signal.name], len(self.words), weights.shape[3])
+            # An odd number of vectors, so that the rows of a tile spread over the cache.
+            size = (max(_TILE_VALUES // weights[..., 0].size // LANES, 8) | 1) * LANES
+            for tile in split(range(by_sample.shape[1]), size):
+                columns = slice(tile.start, tile.stop)
+                messages.add(self._message(model, by_sample[:, columns]), public[:, columns])
+            scores.append(messages.scores())
+        return np.sum(scores, axis=0)
 
 
 def _ranks(counts: list[int], scores: list[np.ndarray], key_words: np.ndarray) -> dict[str, Any]:

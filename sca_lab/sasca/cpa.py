@@ -39,7 +39,9 @@ def correlation_attack(
         raise InputError(
             f"{cipher.name} has no CPA model '{settings.model}'. {suggest(settings.model, models)}"
         )
-    possible = [name for name, model in models.items() if model.needs in source.fields] or list(models)
+    possible = [name for name, model in models.items() if set(model.needs) <= set(source.fields)] or list(
+        models
+    )
     results = []
     for name in [settings.model] if settings.model else possible:
         results.append(
@@ -64,6 +66,10 @@ def _counts(total: int, step: int | None) -> list[int]:
     return [*range(step, total, step), total] if step else growth_counts(total, first=10, per_decade=8)
 
 
+def _labels(model: CpaModel, batch: Batch) -> np.ndarray:
+    return model.labels(*(batch.fields[name] for name in model.needs))
+
+
 def _peaks(
     source: TraceSource, model: CpaModel, samples: range, counts: list[int], save_in: Path | None
 ) -> np.ndarray:
@@ -74,16 +80,16 @@ def _peaks(
     """
 
     def feed(total: Correlation, batch: Batch) -> None:
-        total.update(batch.traces, model.labels(batch.fields[model.needs]))
+        total.update(batch.traces, _labels(model, batch))
 
-    words = model.labels(source.read(range(1), range(0), [model.needs]).fields[model.needs]).shape[1]
+    words = _labels(model, source.read(range(1), range(0), model.needs)).shape[1]
     best, table = None, model.table.reshape(len(model.table), -1)
     for columns in passes(samples, 8 * words * min(table.shape)):
         scan: Scan[Any] = Scan(
-            "CPA", source, lambda: new_correlation(table), feed, columns, [model.needs], in_place=True
+            "CPA", source, lambda: new_correlation(table), feed, columns, model.needs, in_place=True
         )
         peaks = np.array(
-            scan.run(counts, lambda total: total.peaks(), save_in, [model.needs, model.table.shape])[1]
+            scan.run(counts, lambda total: total.peaks(), save_in, [*model.needs, model.table.shape])[1]
         )
         peaks[:, 1] += columns.start
         best = peaks if best is None else np.where(np.abs(peaks[:, :1]) > np.abs(best[:, :1]), peaks, best)
@@ -95,20 +101,20 @@ def _peaks(
 
 
 def _encrypts_right(source: TraceSource, cipher: Cipher, key: np.ndarray) -> bool:
-    names = ("plaintext", "ciphertext")
+    names = (*cipher.public_inputs, "ciphertext")
     if key.size != cipher.key_bytes or not set(names) <= set(source.fields):
         return False
     first = source.read(range(1), range(0), names).fields
-    return np.array_equal(cipher.encrypt(key, first["plaintext"]), first["ciphertext"])
+    return np.array_equal(cipher.encrypt(*cipher.inputs_in({**first, "key": key})), first["ciphertext"])
 
 
 def _attack(
     source: TraceSource, cipher: Cipher, model: CpaModel, settings: CpaSettings, save_in: Path | None
 ) -> dict[str, Any]:
-    source.require([model.needs], "This CPA model")
+    source.require(model.needs, "This CPA model")
     key = fixed_key(source, "CPA") if "key" in source.fields else None
-    public = source.read(range(1), range(0), [model.needs]).fields[model.needs]
-    cipher.encrypt(bytes(cipher.key_bytes) if key is None else key, public)  # checks their sizes
+    for public in source.field_batches(model.needs):  # checks their sizes and values
+        cipher.checked(bytes(cipher.key_bytes) if key is None else key, *map(public.get, model.needs))
     samples, counts = (
         source.shared_by_all(source.sample_range(settings.samples)),
         _counts(source.n_traces, settings.step),
@@ -142,8 +148,8 @@ def _attack(
         "traces": source.n_traces,
         "samples": [samples.start, samples.stop],
         "key": found.tobytes().hex(),
-        "attacked_key_bits": 8 * found.size,
-        "key_bits": 8 * cipher.key_bytes,
+        "attacked_key_bits": cipher.byte_bits * found.size,
+        "key_bits": cipher.byte_bits * cipher.key_bytes,
         "guesses": guesses.tolist(),
         "peak_r": peak_r.tolist(),
         "peak_sample": peak_sample.astype(int).tolist(),

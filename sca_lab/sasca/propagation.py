@@ -3,17 +3,19 @@
 The graph is a tree for each key word, so one pass towards the key is exact. Across traces the
 messages to the key are multiplied as sums of logarithms, which cannot underflow.
 
-Arrays keep traces in their last axis, so that every step runs over long contiguous rows.
+Arrays keep traces in their last axis, so that every step runs over contiguous vectors.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sca_lab.ciphers.base import Bytes
-from sca_lab.support.jit import frozen, kernel
+from sca_lab.sasca.transforms import LANES, at_least, constant, exp, fourier, get, log, put, walsh, waves
+from sca_lab.support import simd
+from sca_lab.support.buffers import aligned_empty
+from sca_lab.support.jit import frozen, helper, kernel
 
 Floats = NDArray[np.float64]
 
@@ -21,52 +23,114 @@ Floats = NDArray[np.float64]
 FLOOR = 1e-12
 
 
-@cache
-def _hadamard(size: int) -> np.ndarray:
-    return np.ones((1, 1)) if size == 1 else np.kron([[1.0, 1.0], [1.0, -1.0]], _hadamard(size // 2))
+@helper
+def _probabilities(log_likelihoods: Any, first_trace: int, column: Any) -> None:
+    most, total = constant(-np.inf), constant(0.0)
+    for value in range(len(log_likelihoods)):
+        put(column, value, simd.load(log_likelihoods, (value, first_trace), LANES))
+        most = at_least(get(column, value), most)
+    for value in range(len(log_likelihoods)):
+        put(column, value, exp(get(column, value) - most))
+        total += get(column, value)
+    scale = constant(1.0) / total
+    for value in range(len(log_likelihoods)):
+        put(column, value, get(column, value) * scale)
 
 
-def recombine(log_likelihoods: Floats) -> Floats:
-    """The message through the XOR of the shares, by Walsh transform.
+@helper
+def _xor(shares: Any, first_trace: int, scratch: Any) -> None:
+    """The distribution of the shares' XOR, into the first row of `scratch`."""
+    result, column, size = scratch[0], scratch[1], shares.shape[1]
+    for share in range(len(shares)):
+        _probabilities(shares[share], first_trace, column)
+        walsh(column, size)
+        for value in range(size):
+            put(result, value, get(column, value) * (get(result, value) if share else constant(1 / size)))
+    walsh(result, size)
 
-    Takes shares × words × values × traces, and overwrites it. Returns log-probabilities of the
-    unmasked value, shaped words × values × traces.
-    """
-    log_likelihoods -= log_likelihoods.max(axis=2, keepdims=True)
-    likelihoods = np.exp(log_likelihoods, out=log_likelihoods)
-    walsh = _hadamard(likelihoods.shape[2])
-    if len(likelihoods) == 1:
-        combined = likelihoods[0] / likelihoods[0].sum(axis=1, keepdims=True)
-    else:
-        spectrum = np.ones(likelihoods.shape[1:])
-        for share in likelihoods:
-            spectrum *= walsh @ share
-            spectrum /= spectrum[:, :1].copy()  # the total probability
-        combined = (walsh / len(walsh)) @ spectrum
-    return np.log(np.maximum(combined, FLOOR, out=combined), out=combined)
+
+@helper
+def _sum(shares: Any, first_trace: int, waves: Any, scratch: Any) -> None:
+    """The same for their sum modulo an odd number."""
+    column, even, odd, cosines, sines = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    real, imaginary, size = scratch[5], scratch[6], shares.shape[1]
+    for k in range(size // 2 + 1):  # the spectrum of a certain zero, weighted for the way back
+        put(real, k, constant((2 if k else 1) / size))
+        put(imaginary, k, constant(0.0))
+    for share in range(len(shares)):
+        _probabilities(shares[share], first_trace, column)
+        for j in range(size // 2 + 1):
+            mirrored = get(column, size - j) if j else constant(0.0)
+            put(even, j, get(column, j) + mirrored)
+            put(odd, j, get(column, j) - mirrored)
+        fourier(waves[0], even, cosines)
+        fourier(waves[1], odd, sines)
+        for k in range(size // 2 + 1):
+            a, b, c, d = get(real, k), get(imaginary, k), get(cosines, k), get(sines, k)
+            put(real, k, a * c - b * d)
+            put(imaginary, k, a * d + b * c)
+    fourier(waves[0], real, even)
+    fourier(waves[1], imaginary, odd)
+    for j in range(size // 2 + 1):
+        put(column, size - j, get(even, j) - get(odd, j))
+        put(column, j, get(even, j) + get(odd, j))
 
 
 @kernel
-def _add_messages(log_probabilities: Any, table: Any, public: Any, by_public: Any, scores: Any) -> None:
-    # Traces with the same public word map values to keys in the same way, so they are summed first.
-    for word in range(len(scores)):
-        by_public[:] = 0.0
-        labels = public[word]
-        for value in range(len(by_public)):
-            row, sums = log_probabilities[word, value], by_public[value]
-            for trace in range(np.uint64(len(labels))):
-                sums[labels[trace]] += row[trace]
-        for label in range(len(table)):
-            for key in range(table.shape[1]):
-                scores[word, key] += by_public[table[label, key], label]
+def _recombine(log_likelihoods: Any, waves: Any, scratch: Any, combined: Any) -> None:
+    """`log_likelihoods` is words × shares × values × traces."""
+    size, result = combined.shape[1], scratch[0]
+    for word in range(len(combined)):
+        shares = log_likelihoods[word]
+        for trace in range(0, combined.shape[2], LANES):
+            if len(shares) == 1:
+                _probabilities(shares[0], trace, result)
+            elif size % 2:
+                _sum(shares, trace, waves, scratch)
+            else:
+                _xor(shares, trace, scratch)
+            for value in range(size):
+                simd.store(combined, (word, value, trace), log(at_least(get(result, value), FLOOR)))
 
 
-def key_scores(log_probabilities: Floats, table: Bytes, public: Bytes) -> Floats:
-    """One intermediate's messages to the key, summed over traces: words × key values.
+def recombine(log_likelihoods: Floats) -> Floats:
+    """The message through the sum of the shares: XOR if they have 2ⁿ values, and else modular.
 
-    `public` is words × traces, and `table[public, key]` is the value of the intermediate.
+    Takes words × shares × values × traces. Returns log-probabilities of the unmasked value, shaped
+    words × values × traces.
     """
-    scores = np.zeros((len(public), table.shape[1]))
-    by_public = np.empty((log_probabilities.shape[1], len(table)))
-    _add_messages(frozen(log_probabilities), frozen(table), frozen(public), by_public, scores)
-    return scores
+    words, _, size, traces = log_likelihoods.shape
+    if traces % LANES:
+        return recombine(np.pad(log_likelihoods, [(0, 0)] * 3 + [(0, -traces % LANES)]))[..., :traces]
+    combined, scratch = (
+        np.empty((words, size, traces)),
+        aligned_empty((7, (size + 4) * LANES), np.float64),
+    )
+    _recombine(frozen(log_likelihoods), waves(size), scratch, combined)
+    return combined
+
+
+@kernel
+def _add_by_public(log_probabilities: Any, public: Any, sums: Any) -> None:
+    for word in range(len(sums)):
+        labels = public[word]
+        for value in range(sums.shape[1]):
+            row, target = log_probabilities[word, value], sums[word, value]
+            for trace in range(np.uint64(len(labels))):
+                target[labels[trace]] += row[trace]
+
+
+class KeyMessages:
+    """One intermediate's messages to the key, summed over traces. `table[public, key]` is its value."""
+
+    def __init__(self, table: Bytes, words: int, values: int) -> None:
+        # Traces with the same public word map values to keys in the same way, so they are summed first.
+        self._table, self._by_public = table, np.zeros((words, values, len(table)))
+
+    def add(self, log_probabilities: Floats, public: Bytes) -> None:
+        """Shaped words × values × traces, and words × traces."""
+        _add_by_public(frozen(log_probabilities), frozen(public), self._by_public)
+
+    def scores(self) -> Floats:
+        """Shaped words × key values."""
+        return self._by_public[:, self._table, np.arange(len(self._table))[:, None]].sum(axis=1)

@@ -29,6 +29,7 @@ class Signals:
     items: list[Signal]
     fields: tuple[str, ...]
     _values: Callable[[Fields], Mapping[str, Bytes]]
+    n_classes: int
 
     @property
     def columns(self) -> int:
@@ -50,11 +51,11 @@ def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:
             probes,
             lambda rows: {name.removeprefix(PROBE_PREFIX): rows[name] for name in probes},
         )
-    elif cipher and {"key", "plaintext"} <= set(source.fields):
+    elif cipher and set(cipher.input_sizes) <= set(source.fields):
         kind, fields, values = (
             "intermediates",
-            ("key", "plaintext"),
-            lambda rows: cipher.intermediates(rows["key"], rows["plaintext"]),
+            tuple(cipher.input_sizes),
+            lambda rows: cipher.intermediates(*cipher.inputs_in(rows)),
         )
     elif public := tuple(name for name in ("plaintext", "ciphertext") if name in source.fields):
         kind, fields, values = (
@@ -74,4 +75,6 @@ def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:
             )
         shares = example.shape[1] if example.ndim == 3 else 1
         items.append(Signal(name, shares, example.shape[-1], items[-1].columns.stop if items else 0))
-    return Signals(kind, items, fields, values)
+    return Signals(
+        kind, items, fields, values, cipher.byte_values if cipher and kind != "inputs and outputs" else 256
+    )

@@ -21,6 +21,7 @@ from sca_lab.traces.batch import Batch, TraceSource
 
 MAX_POINTS = 64
 _CURVE_POINTS = 600
+_SIGNIFICANT = 5  # standard deviations above the SNR of noise
 
 
 class SnrSettings(Settings):
@@ -58,15 +59,29 @@ class Snr(ClassSums):
     array([[4.]])
     """
 
-    def values(self) -> NDArray[np.float64]:
-        """Shaped variables × samples."""
+    def _between(self) -> NDArray[np.float64]:
         sums, counts, excess = self._get("sums"), self.counts(), self._excess()
-        total, between = self.scatter(), np.zeros((len(sums), len(excess)))
+        between = np.zeros((len(sums), len(excess)))
 
         def add(columns: range) -> None:
             _add_between_scatter(sums, counts, excess, columns.start, columns.stop, between)
 
         over_columns(add, range(len(excess)), 4 * counts[..., 0].size)
+        return between
+
+    def variances(self) -> NDArray[np.float64]:
+        """Of the signal, less what chance adds to it, and of the noise: 2 × variables × samples."""
+        between, traces, seen = (
+            self._between(),
+            self.counts().sum(axis=1),
+            np.count_nonzero(self.counts(), axis=1),
+        )
+        noise = (self.scatter() - between).clip(0) / (traces - seen)
+        return np.stack([(between - (seen - 1) * noise).clip(0) / traces, noise])
+
+    def values(self) -> NDArray[np.float64]:
+        """Shaped variables × samples."""
+        total, between, counts = self.scatter(), self._between(), self.counts()
         with np.errstate(all="ignore"):
             within = total - between
             ratio = between / np.where(within > 1e-12 * total, within, 0)
@@ -84,6 +99,12 @@ class Survey:
     noise_floor: NDArray[np.float64]
     classes_seen: NDArray[np.intp]
 
+    def significant(self, column: int) -> NDArray[np.intp]:
+        """Those of its best samples that stand out from noise."""
+        spread = np.sqrt(2 / max(self.classes_seen[column] - 1, 1))
+        limit = self.noise_floor[column] * (1 + _SIGNIFICANT * spread)
+        return self.best_samples[column][(self.best_values[column] > limit) & (self.classes_seen[column] > 1)]
+
 
 def survey(
     source: TraceSource,
@@ -98,7 +119,7 @@ def survey(
         source.sample_range(settings.samples),
         settings.classes,
     )
-    n_classes = 256 if classes == "value" else 9
+    n_classes = signals.n_classes if classes == "value" else 9
     shares = [(signal, share) for signal in signals.items for share in range(signal.shares)]
     share_starts = [signal.first + share * signal.size for signal, share in shares]
 
@@ -135,16 +156,22 @@ def survey(
             for at in range(start, start + signal.size)
         ]
         strongest = max(peaks, key=lambda peak: peak["max"])
-        shape = envelope(curve, samples.start, _CURVE_POINTS)
+        shape = envelope(curve, samples.start, _CURVE_POINTS, source.channels)
         rows.append(
             {"name": signal.name, "share": share, **strongest, "bytes": peaks, "curve": shape | {"low": None}}
         )
+    first_peaks = best_values[signals.items[0].columns, 0]
     summary = {
         "origin": source.origin,
         "traces": source.n_traces,
         "of": signals.kind,
         "classes": classes,
         "max": max(row["max"] for row in rows),
+        "first_signal": {
+            "name": signals.items[0].name,
+            "mean": number(first_peaks.mean()),
+            "median": number(np.median(first_peaks)),
+        },
         "noise_floor": float(floor.max()),
         "signals": rows,
     }

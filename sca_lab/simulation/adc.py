@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sca_lab.support import philox, simd
+from sca_lab.simulation.noise import RUN, draw_noise, quantiles, scratch
+from sca_lab.support import simd
 from sca_lab.support.jit import inlined, kernel
 
-_COUNTERS = 8  # generator blocks side by side
-_RUN = 8 * _COUNTERS  # the samples that they serve, at 16 bits each
-_LOOKUPS_A_ROUND = -(-_RUN // philox.ROUNDS)
 _LANES = 32
 # With these bounds, all the arithmetic fits 16-bit lanes.
 MAX_BITS, MAX_FULL_SCALE = 14, 1 << 14
@@ -31,32 +29,6 @@ def _quantise(traces: Any, at: tuple[int, int], noise: Any, scale: tuple[int, in
     return codes ^ inside
 
 
-@inlined
-def _draw_noise(
-    key: Any, trace: int, first_sample: int, stop: int, table: Any, draws: Any, noise: Any, row: Any
-) -> None:
-    """Fill `noise` up to `stop`, with `first_sample` at index _RUN.
-
-    Each round of the generator is interleaved with table look-ups for the run before. They use
-    different parts of the processor, and so take little longer together than either alone.
-    """
-    traces = simd.splat(trace, np.uint64, _COUNTERS)
-    for at in range(0, stop, _RUN):
-        state = philox.begin(
-            key, simd.lane_numbers(np.uint64, _COUNTERS) + ((first_sample + at) >> 3), traces
-        )
-        for number in range(philox.ROUNDS):
-            state = philox.next_round(state)
-            for step in range(_LOOKUPS_A_ROUND):
-                index = number * _LOOKUPS_A_ROUND + step
-                noise[np.uint64(at + index)] = table[draws[np.uint64(index)]]
-        simd.prefetch(row, at)
-        simd.prefetch(row, at + _RUN // 2)
-        low, high = philox.output(state)
-        simd.store(draws, 0, simd.reinterpret(low, np.uint16))
-        simd.store(draws, _RUN // 2, simd.reinterpret(high, np.uint16))
-
-
 @kernel
 def _digitise(
     traces: NDArray[np.int16],
@@ -69,13 +41,13 @@ def _digitise(
     clipped: NDArray[np.bool_],
 ) -> None:
     first_trace, first_sample = corner
-    width, lead = traces.shape[1], _RUN + first_sample % _RUN
+    width, lead = traces.shape[1], RUN + first_sample % RUN
     whole = width - width % _LANES
     for row in range(len(traces)):
-        _draw_noise(
+        draw_noise(
             key,
             first_trace + row,
-            first_sample - first_sample % _RUN,
+            first_sample - first_sample % RUN,
             lead + width,
             noise_table,
             draws,
@@ -117,11 +89,8 @@ class Adc:
     @cached_property
     def _noise_table(self) -> NDArray[np.int16]:
         """65,536 equally likely values, offset included, in the finer of codes and bits of leakage."""
-        from scipy.special import ndtri
-
-        quantiles = ndtri((np.arange(1 << 16) + 0.5) / (1 << 16))
         half_a_code = max(1 / self.gain, 1) / 2
-        steps = np.floor(quantiles / quantiles.std() * self.noise * max(self.gain, 1) + half_a_code)
+        steps = np.floor(quantiles() * self.noise * max(self.gain, 1) + half_a_code)
         return (steps + self.offset * max(1 / self.gain, 1)).astype(np.int16)
 
     def digitise(
@@ -132,6 +101,6 @@ class Adc:
         up, down = max(exponent, 0), max(-exponent, 0)
         scale = up, down, self.full_scale * 5 // 4, (1 << self.bits - 1) - 1
         clipped = np.empty(len(traces), np.bool_)
-        buffers = np.zeros(2 * _RUN, np.uint16), np.empty(traces.shape[1] + 4 * _RUN, np.int16)
+        buffers = scratch(traces.shape[1], np.int16)
         _digitise(traces, (first_trace, first_sample), key, self._noise_table, scale, *buffers, clipped)
         return clipped

@@ -19,9 +19,11 @@ def rounded(values: Any) -> list[float]:
     return [float(f"{value:.5g}") for value in finite.tolist()]
 
 
-def envelope(curve: np.ndarray, first_sample: int = 0, points: int = 1200) -> dict[str, Any]:
+def envelope(
+    curve: np.ndarray, first_sample: int = 0, points: int = 1200, channels: int = 1
+) -> dict[str, Any]:
     """A curve as the least and greatest value of each `step` samples, so that no peak is lost."""
-    step = -(-len(curve) // points)
+    step = -(-len(curve) // (points * channels)) * channels
     starts = np.arange(0, len(curve), step)
     extremes = {
         "low": rounded(np.fmin.reduceat(curve, starts)),

@@ -5,6 +5,7 @@ Every scalar stays the text that was typed, so `00112233` and `1e10` survive; th
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -35,11 +36,20 @@ class Document:
 
     def error(self, path: KeyPath, message: str) -> InputError:
         """An error that starts with the place of this setting, or of the nearest one around it."""
-        known = (self.places.get(_canonical_path(path[:length])) for length in range(len(path), -1, -1))
         setting = ".".join(map(str, path))
-        return InputError(
-            f"{next(filter(None, known), self.source)}: {setting + ': ' if setting else ''}{message}"
-        )
+        return InputError(f"{self.place(path)}: {setting + ': ' if setting else ''}{message}")
+
+    def place(self, path: KeyPath) -> str:
+        known = (self.places.get(_canonical_path(path[:length])) for length in range(len(path), -1, -1))
+        return next(filter(None, known), self.source)
+
+    @contextmanager
+    def blaming(self, path: KeyPath) -> Iterator[None]:
+        """Give an error from a lower layer the place of the setting that caused it."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(path, str(error)) from None
 
     def get(self, key: str) -> Any:
         return self.data.get(spelling(self.data, key))
@@ -47,17 +57,20 @@ class Document:
     def override(self, assignment: str) -> None:
         """Apply `a.b=VALUE`, where VALUE is YAML."""
         setting, equals, text = assignment.partition("=")
-        *parents, last = path = tuple(setting.strip().split("."))
+        path = tuple(setting.strip().split("."))
         if not equals or not all(path):
             raise InputError(f"--set {assignment}: expected a setting and a value, such as scope.noise=2.")
-        place, node = f"--set {assignment}", self.data
+        self.assign(path, parse(text, f"--set {assignment}").data, f"--set {assignment}")
+
+    def assign(self, path: tuple[str, ...], value: Any, place: str) -> None:
+        (*parents, last), node = path, self.data
         for depth, part in enumerate(parents, 1):
             key = spelling(node, part)
             # A copy, since an alias may share the section with another that must not change.
             node[key] = dict(node[key]) if isinstance(node.get(key), dict) else {}
             node = node[key]
             self.places.setdefault(_canonical_path(path[:depth]), place)
-        node[spelling(node, last)] = parse(text, place).data
+        node[spelling(node, last)] = value
         inside = _canonical_path(path)
         self.places = {at: where for at, where in self.places.items() if at[: len(path)] != inside} | {
             inside: place

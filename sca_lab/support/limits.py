@@ -6,3 +6,7 @@ TRACES = 10**11
 SAMPLES = 10**8
 INSTRUCTIONS = 10**8
 SHARES = 128
+GATES = 5 * 10**6  # with the flip-flops
+GLITCH_EVALUATIONS = 2 * 10**7  # of gates, in one cycle
+CYCLES = 10**6
+SWEEP_POINTS = 10_000

@@ -44,11 +44,16 @@ def output(state: tuple[Any, ...]) -> tuple[Any, Any]:
 
 
 @inlined
-def random_word(key: Any, position: Any, trace: Any) -> Any:
+def random_block(key: Any, position: Any, trace: Any) -> tuple[Any, Any]:
     state = begin(key, position, trace)
     for _ in range(ROUNDS):
         state = next_round(state)
-    return simd.convert(state[0], np.uint32)
+    return output(state)
+
+
+@inlined
+def random_word(key: Any, position: Any, trace: Any) -> Any:
+    return simd.convert(random_block(key, position, trace)[0], np.uint32)
 
 
 @kernel

@@ -9,10 +9,19 @@ from contextvars import ContextVar
 shown: ContextVar[bool] = ContextVar("shown", default=False)
 
 
+def _watched() -> bool:
+    return shown.get() and sys.stderr.isatty()
+
+
+def announce(line: str) -> None:
+    if _watched():
+        print(line, file=sys.stderr)
+
+
 @contextmanager
 def progress(label: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yield a function to call with the number of traces finished so far."""
-    if not (shown.get() and sys.stderr.isatty()):
+    if not _watched():
         yield lambda _: None
         return
     from rich.console import Console

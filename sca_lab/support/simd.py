@@ -239,6 +239,18 @@ def count_ones(typing: Any, vector: Any) -> Any:
 
 
 @_primitive
+def total(typing: Any, vector: Any) -> Any:
+    """The sum of the lanes, which are whole numbers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        declared = ir.FunctionType(values[0].type.element, [values[0].type])
+        name = f"llvm.vector.reduce.add.v{vector.lanes}i{vector.dtype.bitwidth}"
+        return builder.call(cgutils.get_or_insert_function(builder.module, declared, name), values)
+
+    return vector.dtype(vector), emit
+
+
+@_primitive
 def leading_zeros(typing: Any, vector: Any) -> Any:
     return vector(vector), lambda _, b, __, values: _call(b, "ctlz", vector, values[0], cgutils.false_bit)
 

@@ -4,20 +4,21 @@ from typing import Any
 
 from sca_lab import ciphers
 from sca_lab.support.files import shipped_campaigns
-from sca_lab.targets.manifest import Manifest, in_tree
+from sca_lab.targets.platforms import MANIFESTS, for_cipher, in_tree
 
 
 def catalogue() -> dict[str, Any]:
-    manifests = {name: Manifest.read(path) for name, path in in_tree().items()}
     listed = {}
-    for name in ciphers.names():
-        cipher, manifest = ciphers.get(name), manifests.get(name)
+    for name in ciphers.names(gadgets=True):
+        cipher = ciphers.get(name)
+        manifests = [for_cipher(name, platform) for platform in MANIFESTS if name in in_tree(platform)]
         listed[name] = {
-            "block_bits": 8 * cipher.block_bytes,
-            "key_bits": 8 * cipher.key_bytes,
-            "platforms": ["python", *([manifest.platform] if manifest else [])],
-            "variants": manifest.variants if manifest else [],
-            "windows": list(manifest.windows) if manifest else [],
+            "block_bits": cipher.byte_bits * cipher.block_bytes,
+            "key_bits": cipher.byte_bits * cipher.key_bytes,
+            "tweak_bits": cipher.byte_bits * cipher.tweak_bytes,
+            "platforms": ["python", *(manifest.platform for manifest in manifests)],
+            "variants": [variant for manifest in manifests for variant in manifest.variants],
+            "windows": list(dict.fromkeys(window for manifest in manifests for window in manifest.windows)),
             "cpa_models": list(cipher.cpa_models()),
         }
     # Each shipped campaign opens with a comment that says what it shows.

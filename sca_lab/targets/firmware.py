@@ -4,34 +4,26 @@ import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from sca_lab import ciphers
 from sca_lab.ciphers.base import Bytes
 from sca_lab.simulation.cpu.emulator import EmulationFault, Emulator, Execution, Recording
 from sca_lab.simulation.cpu.hooks import Moment, Probe
 from sca_lab.simulation.cpu.image import Image, Region
-from sca_lab.support import limits
 from sca_lab.support.documents import KeyPath
-from sca_lab.support.errors import InputError, LabError, suggest
+from sca_lab.support.errors import LabError, suggest
 from sca_lab.support.philox import random_words
 from sca_lab.targets import toolchain
 from sca_lab.targets.elf import Elf
 from sca_lab.targets.manifest import Manifest, Point, Variable
 from sca_lab.targets.source_map import SourceMap
+from sca_lab.targets.target import MaskKeys, Target
 
 # Apart from the data, so that an overflow faults rather than corrupts it.
 _STACK_TOP = 0x20400000
 _SCA_RANDOM = 0x50060808  # as in sca.h
-
-
-class MaskKeys(NamedTuple):
-    """The random streams for sharing the inputs, and for the firmware's own random words."""
-
-    sharing: np.uint64
-    gadgets: np.uint64
 
 
 @dataclass(frozen=True)
@@ -41,21 +33,16 @@ class Response:
     probes: dict[str, Bytes]  # traces × shares × bytes
 
 
-class Firmware:
+class Firmware(Target[Manifest]):
     """A manifest built with one share count, variant and optimisation level."""
 
     def __init__(
         self, manifest: Manifest, shares: int, variant: str | None = None, optimisation: str = "O2"
     ) -> None:
-        if not 1 <= shares <= limits.SHARES:
-            raise InputError(f"The share count must be from 1 to {limits.SHARES}, not {shares}.")
-        if variant is not None and variant not in manifest.variants:
-            raise InputError(
-                f"{manifest.name} has no variant '{variant}'. {suggest(variant, manifest.variants)}"
-            )
-        self.manifest, self.shares = manifest, shares
-        self.variant = variant or next(iter(manifest.variants), None)
-        self.cipher = ciphers.get(manifest.cipher)
+        super().__init__(manifest, shares, variant)
+        if self.cipher.tweak_bytes or self.cipher.modulus:
+            message = "firmware cannot yet take a tweak or shares modulo a prime. Use the platform rtl."
+            raise manifest.error(("cipher",), message)
         self.build = toolchain.build(manifest, shares, self.variant, optimisation)
         self.elf = Elf(self.build.elf)
         self.image = self._make_image()
@@ -109,13 +96,7 @@ class Firmware:
         return Moment(tuple(sorted(set(self.elf.labels[point.label]))), point.visit)
 
     @property
-    def default_window(self) -> str | None:
-        """The first that the manifest names; None is the whole entry function."""
-        return next(iter(self.manifest.windows), None)
-
-    @property
     def probe_shapes(self) -> dict[str, tuple[int, int]]:
-        """(shares, bytes) of each probe."""
         return {name: (at.shape[1], 4 * len(at)) for name, at in self._probes.items()}
 
     def emulator(self, window: str | None) -> Emulator:
@@ -184,9 +165,7 @@ class Firmware:
                 * reads_random
             )
             raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.{cure}") from None
-        ciphertext = (
-            np.bitwise_xor.reduce(self._as_bytes(execution.outputs, self._output), axis=1) if to_end else None
-        )
+        ciphertext = self.cipher.unshare(self._as_bytes(execution.outputs, self._output)) if to_end else None
         probed = zip(self._probes.items(), execution.probes, strict=False)
         return Response(
             execution, ciphertext, {name: self._as_bytes(words, at) for (name, at), words in probed}
@@ -197,13 +176,13 @@ class Firmware:
         by_share = words.reshape(len(words), *addresses.shape).swapaxes(1, 2)
         return by_share.astype(self._word, order="C").view(np.uint8)
 
+    def encrypt(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Bytes:
+        ciphertext = self.run(traces, inputs, masks, to_end=True).ciphertext
+        assert ciphertext is not None
+        return ciphertext
+
     def describe(self) -> dict[str, Any]:
-        return {
-            "name": self.manifest.name,
-            "cipher": self.cipher.name,
-            "platform": self.manifest.platform,
-            "shares": self.shares,
-            "variant": self.variant,
+        return super().describe() | {
             "binary_sha256": self.build.sha256,
             "compiler": self.build.compiler,
             "flags": " ".join(self.build.flags),

@@ -1,4 +1,4 @@
-"""Known-answer tests of the reference models and of the emulated firmware."""
+"""Known-answer tests of the reference models and of the simulated targets."""
 
 import json
 from collections import defaultdict
@@ -11,7 +11,7 @@ from sca_lab import ciphers
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.settings import parse_hex
 
-PLATFORMS = ("python", "cortex-m4")
+PLATFORMS = ("python", "cortex-m4", "rtl")
 _MASKINGS = 8  # each vector runs under this many different masks
 
 Vectors = dict[str, np.ndarray]
@@ -35,7 +35,7 @@ def kat(
         right = (
             _check_model(cipher, rows)
             if platform == "python"
-            else _check_firmware(name, rows, shares, variant)
+            else _check_target(name, platform, rows, shares, variant)
         )
         outcome["passed"] += int(right.sum())
         outcome["failed"] += int((~right).sum())
@@ -46,9 +46,9 @@ def kat(
 
 
 def _implemented(platform: str) -> list[str]:
-    from sca_lab.targets.manifest import in_tree
+    from sca_lab.targets.platforms import in_tree
 
-    return ciphers.names() if platform == "python" else list(in_tree())
+    return ciphers.names(gadgets=True) if platform == "python" else list(in_tree(platform))
 
 
 def _read(path: Path) -> dict[str, dict[int, dict[str, Any]]]:
@@ -78,11 +78,7 @@ def _lower_keys(content: Any) -> dict[str, Any]:
 
 def _as_arrays(path: str | Path, cipher: ciphers.Cipher, numbered: dict[int, dict[str, Any]]) -> Vectors:
     arrays = {}
-    for field, size in (
-        ("key", cipher.key_bytes),
-        ("plaintext", cipher.block_bytes),
-        ("ciphertext", cipher.block_bytes),
-    ):
+    for field, size in (cipher.input_sizes | {"ciphertext": cipher.block_bytes}).items():
         values = []
         for number, vector in numbered.items():
             try:
@@ -93,23 +89,30 @@ def _as_arrays(path: str | Path, cipher: ciphers.Cipher, numbered: dict[int, dic
                 raise InputError(
                     f"{path}, vector {number}: {cipher.name} needs a {field} of {size} bytes in hex."
                 )
+            if max(values[-1]) >= cipher.byte_values:
+                raise InputError(
+                    f"{path}, vector {number}, {field}: {cipher.name} takes bytes below "
+                    f"{cipher.byte_values:#x}."
+                )
         arrays[field] = np.frombuffer(b"".join(values), np.uint8).reshape(-1, size)
     return arrays
 
 
 def _check_model(cipher: ciphers.Cipher, rows: Vectors) -> np.ndarray:
-    forwards = cipher.encrypt(rows["key"], rows["plaintext"]) == rows["ciphertext"]
-    return np.all(forwards & (cipher.decrypt(rows["key"], rows["ciphertext"]) == rows["plaintext"]), axis=1)
+    forwards = cipher.encrypt(*cipher.inputs_in(rows)) == rows["ciphertext"]
+    backwards = cipher.decrypt(rows["key"], rows["ciphertext"], rows.get("tweak")) == rows["plaintext"]
+    return np.all(forwards & backwards, axis=1)
 
 
-def _check_firmware(name: str, rows: Vectors, shares: int, variant: str | None) -> np.ndarray:
-    from sca_lab.support.philox import stream_key
-    from sca_lab.targets.firmware import Firmware, MaskKeys
-    from sca_lab.targets.manifest import for_cipher
+def _check_target(name: str, platform: str, rows: Vectors, shares: int, variant: str | None) -> np.ndarray:
+    """Without a variant named, a vector must pass in all of them."""
+    from sca_lab.targets.platforms import build, for_cipher
+    from sca_lab.targets.target import MaskKeys
 
     repeated = {field: values.repeat(_MASKINGS, axis=0) for field, values in rows.items()}
-    masks = MaskKeys(stream_key(0, "kat", "sharing"), stream_key(0, "kat", "gadgets"))
-    response = Firmware(for_cipher(name), shares, variant).run(
-        range(len(repeated["key"])), repeated, masks, to_end=True
-    )
-    return np.all((repeated["ciphertext"] == response.ciphertext).reshape(len(rows["key"]), -1), axis=1)
+    manifest, traces = for_cipher(name, platform), range(len(repeated["key"]))
+    outputs = [
+        build(manifest, shares, each).encrypt(traces, repeated, MaskKeys.of(0, "kat"))
+        for each in ([variant] if variant or not manifest.variants else manifest.variants)
+    ]
+    return np.all(np.equal(outputs, repeated["ciphertext"]).all(axis=0).reshape(len(rows["key"]), -1), axis=1)

@@ -1,5 +1,7 @@
 """The manifest: everything that the lab needs to know to build and drive an implementation."""
 
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -8,10 +10,10 @@ from pydantic import Field, PrivateAttr, model_validator
 from sca_lab import ciphers
 from sca_lab.support import documents
 from sca_lab.support.errors import InputError, suggest
-from sca_lab.support.files import shipped
 from sca_lab.support.settings import Address, OneOrMany, Settings
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+ProbeName = Annotated[str, Field(pattern=r"^[\w-]+$")]
 
 
 class Point(Settings):
@@ -53,34 +55,23 @@ class Randomness(Settings):
     address: Address = Field(ge=0, lt=1 << 32, multiple_of=4)
 
 
-class Manifest(Settings):
+class TargetManifest(Settings):
+    """What the manifests of all platforms have."""
+
     name: str
     cipher: str
-    platform: Literal["cortex-m4"] = "cortex-m4"
     sources: Annotated[list[str], OneOrMany, Field(min_length=1)]
-    defines: dict[Identifier, str] = Field(default_factory=dict)
-    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(
-        default_factory=list
-    )
-    entry: Identifier
-    stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
-    randomness: Randomness | None = None
-    word_order: Literal["little", "big"] = "little"
-    inputs: Inputs
-    output: Variable
-    windows: dict[str, Window] = Field(default_factory=dict)
+    windows: Mapping[str, Any] = Field(default_factory=dict)
     probe_window: str | None = None
-    probes: dict[Annotated[str, Field(pattern=r"^[\w-]+$")], ProbeSettings] = Field(default_factory=dict)
 
     _document: documents.Document = PrivateAttr()
 
     @classmethod
-    def read(cls, path: Path) -> Self:
-        document = documents.read(path, "manifest")
+    def of(cls, document: documents.Document) -> Self:
         manifest = cls.from_document(document)
         manifest._document = document
-        if manifest.cipher.lower() not in ciphers.names():
-            raise manifest.error(("cipher",), f"no such cipher. {suggest(manifest.cipher, ciphers.names())}")
+        if manifest.cipher.lower() not in (known := ciphers.names(gadgets=True)):
+            raise manifest.error(("cipher",), f"no such cipher. {suggest(manifest.cipher, known)}")
         if manifest.probe_window not in (None, *manifest.windows):
             advice = suggest(str(manifest.probe_window), manifest.windows)
             raise manifest.error(("probe_window",), f"no such window. {advice}")
@@ -96,17 +87,23 @@ class Manifest(Settings):
     def error(self, path: documents.KeyPath, message: str) -> InputError:
         return self._document.error(path, message)
 
-
-def in_tree() -> dict[str, Path]:
-    """The manifests that ship with the lab, by cipher."""
-    return {path.stem: path for path in sorted(shipped("firmware").glob("*/*.yaml"))}
+    def blaming(self, *setting: str) -> AbstractContextManager[None]:
+        return self._document.blaming(setting)
 
 
-def for_cipher(name: str) -> Manifest:
-    manifests = in_tree()
-    if (cipher := ciphers.get(name).name) not in manifests:
-        raise InputError(
-            f"No firmware for {cipher} ships with the lab; there is some for {', '.join(manifests)}. "
-            "For your own, set target.manifest."
-        )
-    return Manifest.read(manifests[cipher])
+class Manifest(TargetManifest):
+    """For firmware."""
+
+    platform: Literal["cortex-m4"] = "cortex-m4"
+    defines: dict[Identifier, str] = Field(default_factory=dict)
+    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(
+        default_factory=list
+    )
+    entry: Identifier
+    stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
+    randomness: Randomness | None = None
+    word_order: Literal["little", "big"] = "little"
+    inputs: Inputs
+    output: Variable
+    windows: dict[str, Window] = Field(default_factory=dict)
+    probes: dict[ProbeName, ProbeSettings] = Field(default_factory=dict)

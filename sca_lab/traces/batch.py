@@ -55,6 +55,7 @@ class TraceSource(ABC):
     n_samples: int
     dtype: np.dtype
     fields: dict[str, Layout]
+    channels = 1  # neighbouring samples that belong to one moment
 
     @property
     @abstractmethod

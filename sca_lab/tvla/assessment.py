@@ -82,7 +82,7 @@ def assess(
         **found,
         "orders": {
             str(order): rule.decide(counts, sizes, peaks[:, order - 1])
-            | _describe(t[order - 1], samples, sensitivity["threshold"])
+            | _describe(t[order - 1], samples, source.channels, sensitivity["threshold"])
             for order in settings.orders
         },
         "timing": rule.decide(counts, sizes, timing) if "length" in source.fields else None,
@@ -117,7 +117,7 @@ def _observe(total: Bundle) -> list[float]:
     return [*total["totals"]["sizes"], *largest(_tested(total["samples"]), axis=1), timing]
 
 
-def _describe(t: np.ndarray, samples: range, threshold: float) -> dict[str, Any]:
+def _describe(t: np.ndarray, samples: range, channels: int, threshold: float) -> dict[str, Any]:
     magnitude = np.nan_to_num(np.abs(t))
     worst = int(magnitude.argmax())
     return {
@@ -126,5 +126,5 @@ def _describe(t: np.ndarray, samples: range, threshold: float) -> dict[str, Any]
         "leaking_samples": int(np.count_nonzero(magnitude > threshold)),
         "samples_over_4_5": int(np.count_nonzero(magnitude > 4.5)),
         "untested_samples": int(np.count_nonzero(np.isnan(t))),
-        "curve": envelope(t, samples.start),
+        "curve": envelope(t, samples.start, channels=channels),
     }

@@ -72,16 +72,16 @@ def _values(
 ) -> tuple[tuple[str, ...], Callable[[Batch], np.ndarray]]:
     if name in source.fields:
         return (name,), lambda batch: batch.fields[name]
-    known = list(cipher.intermediates(bytes(cipher.key_bytes), bytes(cipher.block_bytes))) if cipher else []
+    known = list(cipher.intermediates(*map(bytes, cipher.input_sizes.values()))) if cipher else []
     if cipher is None or name not in known:
         advice = suggest(name, [*source.fields, *known]) + (
             "" if cipher else " An intermediate needs --cipher."
         )
         raise InputError(f"{source.name} has no field or intermediate '{name}'. {advice}")
-    source.require(("key", "plaintext"), f"Grouping by {name}")
-    return ("key", "plaintext"), lambda batch: cipher.intermediates(
-        batch.fields["key"], batch.fields["plaintext"]
-    )[name]
+    source.require(cipher.input_sizes, f"Grouping by {name}")
+    return tuple(cipher.input_sizes), lambda batch: cipher.intermediates(*cipher.inputs_in(batch.fields))[
+        name
+    ]
 
 
 def _two_valued(
@@ -147,8 +147,9 @@ def inputs_differ(source: TraceSource, grouping: Grouping) -> bool:
         "group",
     ):
         return False
-    names = ("plaintext", "key")
+    names: tuple[str, ...] = ("plaintext", "key")
     if not set(names) <= set(source.fields):
         return True
+    names += ("tweak",) * ("tweak" in source.fields)
     first = source.read(range(1), range(0), names).fields
     return any((rows[name] != first[name]).any() for rows in source.field_batches(names) for name in names)

@@ -1,0 +1,186 @@
+"""Tables of runs and of costs, as CSV, Markdown and LaTeX. Users' text stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sca_lab.support.files import replacing
+
+Row = dict[str, Any]
+FORMATS = ("csv", "md", "tex")
+_LATEX = {
+    **{symbol: f"\\{symbol}" for symbol in "&%$#_{}"},
+    **{symbol: f"{{{symbol}}}" for symbol in "[]*"},  # a line break would take them as its option
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+class Beyond(NamedTuple):
+    """A count that was not reached within so many traces."""
+
+    traces: int
+
+
+class Table(NamedTuple):
+    caption: str
+    header: list[str]
+    rows: list[list[Any]]
+
+    @property
+    def numeric(self) -> list[bool]:
+        return [not any(isinstance(cell, str) for cell in column) for column in zip(*self.rows, strict=True)]
+
+    def texts(self, separator: str = ",", empty: str = "–") -> list[list[str]]:
+        return [[_text(cell, separator) or empty for cell in row] for row in self.rows]
+
+
+def _text(cell: Any, separator: str) -> str:
+    if isinstance(cell, Beyond):
+        return f"> {cell.traces:{separator}}"
+    if isinstance(cell, int | float):
+        return f"{cell:{separator}}" if isinstance(cell, int) else f"{float(f'{cell:.3g}'):g}"
+    return " ".join((cell or "").split())
+
+
+def _table(caption: str, rows: Sequence[Row], columns: dict[str, Callable[[Row], Any]]) -> Table:
+    """Columns that no row fills are left out."""
+    cells = {title: [cell(row) for row in rows] for title, cell in columns.items()}
+    cells = {title: column for title, column in cells.items() if any(cell is not None for cell in column)}
+    return Table(caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
+
+
+def _at(*path: str) -> Callable[[Row], Any]:
+    def cell(row: Any) -> Any:
+        for key in path:
+            row = row and row.get(key)
+        return int(row) if isinstance(row, float) and row.is_integer() else row
+
+    return cell
+
+
+def _reached(part: str, count: str) -> Callable[[Row], Any]:
+    return lambda row: row[part] and (row[part][count] or Beyond(row[part]["traces"]))
+
+
+def _published_count(name: str) -> Callable[[Row], Any]:
+    def cell(row: Row) -> Any:
+        count = _at("published", name)(row)
+        return Beyond(int(count[1:])) if isinstance(count, str) else count
+
+    return cell
+
+
+def _order(row: Row) -> str | None:
+    test = row["tvla"]
+    return test and (
+        str(test["order"]) if test["order"] else f"none of {', '.join(map(str, test['orders']))}"
+    )
+
+
+def security_table(runs: Sequence[Row]) -> Table:
+    origins = " and ".join(sorted({run["origin"] for run in runs if run["origin"]}))
+    caption = (
+        f"Side-channel evaluation, from {origins or 'no'} traces. '> N' means not reached within N traces."
+    )
+    if sources := sorted({run["published"]["source"] for run in runs if run["published"]}):
+        caption += f" Published figures: {'; '.join(sources)}."
+    columns = {
+        "Run": _at("name"),
+        "Cipher": _at("cipher"),
+        "Parallelism": _at("cost", "parallelism"),
+        "Cycles per round": _at("cost", "cycles_per_round"),
+        "Shares": _at("shares"),
+        "Mean SNR": _at("snr", "mean"),
+        "Median SNR": _at("snr", "median"),
+        "Traces to detect": _reached("tvla", "detected_at"),
+        "At order": _order,
+        "Traces to rank 1": _reached("sasca", "traces_to_rank_1"),
+        "Key bits attacked": _at("sasca", "attacked_key_bits"),
+        "Verdict": _at("verdict"),
+        "Published mean SNR": _at("published", "mean_snr"),
+        "Published median SNR": _at("published", "median_snr"),
+        "Published traces to detect": _published_count("traces_to_detect"),
+        "Published traces to rank 1": _published_count("traces_to_rank_1"),
+        "Model": _at("model"),
+        "Added noise": _at("noise"),
+        "Traces": _at("origin"),
+    }
+    return _table(caption, runs, columns)
+
+
+def cost_table(designs: Sequence[Row]) -> Table:
+    """Each design has its `cipher`, `variant`, `shares` and `cost`."""
+    designs = list(
+        {str([d[key] for key in ("cipher", "variant", "shares", "cost")]): d for d in designs}.values()
+    )
+    columns = {
+        "Cipher": _at("cipher"),
+        "Variant": _at("variant"),
+        "Parallelism": _at("cost", "parallelism"),
+        "Shares": _at("shares"),
+        "Area (GE)": _at("cost", "area_ge"),
+        "Gates": _at("cost", "gates"),
+        "Flip-flops": _at("cost", "flip_flops"),
+        "Logic depth": _at("cost", "logic_depth"),
+        "Latency (cycles)": _at("cost", "cycles"),
+        "Cycles per round": _at("cost", "cycles_per_round"),
+        "Random bits per cycle": _at("cost", "random_bits_per_cycle"),
+    }
+    return _table(
+        f"Cost, estimated from synthesis. Area: {designs[0]['cost']['area_method']}", designs, columns
+    )
+
+
+def as_csv(table: Table) -> str:
+    """A leading apostrophe keeps a spreadsheet from running a name as a formula."""
+    text = io.StringIO()
+    rows = [[re.sub(r"^(?=[=+@-])", "'", cell) for cell in row] for row in table.texts("", "")]
+    csv.writer(text, lineterminator="\n").writerows([table.header, *rows])
+    return text.getvalue()
+
+
+def as_markdown(table: Table) -> str:
+    def escaped(text: str) -> str:
+        return re.sub(r"[\\`*_\[\]<|&~$]", r"\\\g<0>", text)
+
+    rules = ["--:" if numeric else "---" for numeric in table.numeric]
+    rows = [table.header, rules, *([escaped(cell) for cell in row] for row in table.texts())]
+    return "\n".join([escaped(_text(table.caption, "")), "", *(f"| {' | '.join(row)} |" for row in rows), ""])
+
+
+def as_latex(table: Table) -> str:
+    """For `\\input`. It needs the package graphicx."""
+
+    def escaped(text: str) -> str:
+        return "".join(_LATEX.get(symbol, symbol) for symbol in text)
+
+    header, *rows = (
+        " & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.texts(empty="--"))
+    )
+    return "\n".join(
+        [
+            r"\begin{table}",
+            rf"\caption{{{escaped(_text(table.caption, ''))}}}",
+            r"\resizebox{\linewidth}{!}{%",
+            rf"\begin{{tabular}}{{{''.join('r' if numeric else 'l' for numeric in table.numeric)}}}",
+            *(r"\hline", header, r"\hline", *rows, r"\hline"),
+            r"\end{tabular}}",
+            r"\end{table}",
+            "",
+        ]
+    )
+
+
+def write_table(table: Table, stem: Path) -> None:
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for suffix, render in zip(FORMATS, (as_csv, as_markdown, as_latex), strict=True):
+        with replacing(stem.with_suffix(f".{suffix}")) as scratch:
+            scratch.write_text(render(table), encoding="utf-8")

@@ -1,0 +1,73 @@
+"""Finding and reading a manifest of any platform, and building what it describes."""
+
+from pathlib import Path
+from typing import Any
+
+from sca_lab import ciphers
+from sca_lab.support import documents
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.support.files import shipped
+from sca_lab.targets.manifest import Manifest
+from sca_lab.targets.rtl.manifest import RtlManifest
+from sca_lab.targets.target import Target
+
+AnyManifest = Manifest | RtlManifest
+MANIFESTS: dict[str, type[AnyManifest]] = {"cortex-m4": Manifest, "rtl": RtlManifest}
+_FOLDERS = {"cortex-m4": "firmware", "rtl": "bitstreams"}
+
+
+def _extended(document: documents.Document, folder: Path) -> documents.Document:
+    """Settings that it lacks come from the manifest that it `extends`."""
+    name = document.data.pop(documents.spelling(document.data, "extends"), None)
+    if name is None:
+        return document
+    if not isinstance(name, str) or Path(name).name != name:
+        raise document.error(("extends",), "expected the name of a manifest in the same folder.")
+    base = documents.read(folder / name, "manifest")
+    if base.get("extends"):
+        raise document.error(("extends",), f"{name} extends a manifest itself. Name that one.")
+    own = set(map(documents.canonical, document.data))
+    data = {key: value for key, value in base.data.items() if documents.canonical(key) not in own}
+    places = {path: place for path, place in base.places.items() if path[0] not in own}
+    return documents.Document(document.source, data | document.data, places | document.places)
+
+
+def read_manifest(path: Path) -> AnyManifest:
+    document = _extended(documents.read(path, "manifest"), path.parent)
+    platform = str(document.get("platform") or ("rtl" if document.get("top") else "cortex-m4"))
+    known = {documents.canonical(name): kind for name, kind in MANIFESTS.items()}
+    if documents.canonical(platform) not in known:
+        raise document.error(
+            ("platform",), f"found '{platform}', which is not a choice. {suggest(platform, MANIFESTS)}"
+        )
+    return known[documents.canonical(platform)].of(document)
+
+
+def in_tree(platform: str) -> dict[str, Path]:
+    """The manifests that ship with the lab, by cipher."""
+    return {path.stem: path for path in sorted(shipped(_FOLDERS[platform]).glob("*/*.yaml"))}
+
+
+def for_cipher(name: str, platform: str = "cortex-m4") -> Any:
+    cipher, manifests = ciphers.get(name).name, in_tree(platform)
+    if cipher not in manifests:
+        others = [other for other in MANIFESTS if cipher in in_tree(other)]
+        cure = f"Choose the platform {others[0]}." if others else "For your own, set target.manifest."
+        raise InputError(
+            f"No {platform} target for {cipher} ships with the lab; there are some for "
+            f"{', '.join(manifests)}. {cure}"
+        )
+    return read_manifest(manifests[cipher])
+
+
+def build(
+    manifest: AnyManifest, shares: int, variant: str | None = None, optimisation: str = "O2"
+) -> Target[Any]:
+    # Each platform's engine takes a while to import.
+    if isinstance(manifest, RtlManifest):
+        from sca_lab.targets.rtl.circuit import Circuit
+
+        return Circuit(manifest, shares, variant)
+    from sca_lab.targets.firmware import Firmware
+
+    return Firmware(manifest, shares, variant, optimisation)

@@ -1,0 +1,1 @@
+"""Hardware targets: their manifests, synthesis, drivers and cost."""

@@ -1,0 +1,177 @@
+"""A synthesised design on the test bench: its timing, outputs and probes."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sca_lab.ciphers.base import Bytes
+from sca_lab.simulation.gates.engine import Simulator
+from sca_lab.simulation.gates.netlist import Nets
+from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, to_words
+from sca_lab.simulation.gates.program import compile_cycle
+from sca_lab.support.errors import InputError
+from sca_lab.targets.rtl import names
+from sca_lab.targets.rtl.flattening import flatten
+from sca_lab.targets.rtl.manifest import Moment, Probe, RtlManifest, Variant
+from sca_lab.targets.rtl.ports import Ports
+from sca_lab.targets.rtl.synthesis import synthesise
+from sca_lab.targets.target import MaskKeys, Target
+
+# Where to read words: the cycle and the net of each bit, as 2 × shares × words × bits.
+Taps = np.ndarray
+OUTPUT = "the output"  # among the names of probes, which have no spaces
+
+
+class Circuit(Target[RtlManifest]):
+    def __init__(self, manifest: RtlManifest, shares: int, variant: str | None = None) -> None:
+        super().__init__(manifest, shares, variant)
+        if shares > manifest.max_shares or manifest.shares not in (None, shares):
+            counts = manifest.shares or f"1 to {manifest.max_shares}"
+            raise InputError(f"{manifest.name} is written for {counts} shares, not {shares}. Ask for that.")
+        chosen = manifest.variants[self.variant] if self.variant else Variant()
+        self.parallelism = chosen.parallelism or manifest.parallelism
+        self.parameters = (
+            manifest.parameters | chosen.parameters | ({} if manifest.shares else {"SHARES": shares})
+        )
+        sources = [manifest.folder / source for source in manifest.sources]
+        synthesised = synthesise(manifest.name, sources, manifest.top, self.parameters)
+        self.synthesiser = " ".join(synthesised["creator"].split()[:2])
+        with self.manifest.blaming("top"):
+            self.netlist = flatten(synthesised, manifest.ports.clock)
+        self.ports = Ports(manifest, self.netlist, self.cipher, shares)
+        self._plain = self.simulator((), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int))
+        self._visits: dict[str, np.ndarray] = {}
+        self.latency = self._find_latency()
+
+        output = self.ports.output.reshape(len(self.ports.output), -1, self.ports.coding.bits)
+        self._taps = {OUTPUT: np.stack([np.full_like(output, self.latency), output])}
+        for section, variant_or_all in (((), manifest), (("variants", str(self.variant)), chosen)):
+            for name, probe in variant_or_all.probes.items():
+                with self.manifest.blaming(*section, "probes", name):
+                    self._taps[name] = self._locate(probe)
+
+    def simulator(self, models: Sequence[str], groups: np.ndarray, channels: np.ndarray) -> Simulator:
+        """The arguments are those of `compile_cycle`."""
+        return Simulator(compile_cycle(self.netlist, models, groups, channels), self.ports.drive)
+
+    def _high_cycles(self, label: str, cycles: int) -> np.ndarray:
+        """Found by running one block of random inputs."""
+        signals = names.matching(self.netlist, label)
+        if len(signals) > 1 or len(signals[0].nets) > 1:
+            raise InputError(f"'{label}' has more than one bit. A label is a one-bit net.")
+        draw, traces = np.random.default_rng(0).integers, range(BLOCK)
+        inputs = {
+            n: draw(0, self.cipher.byte_values, (BLOCK, size), np.uint8)
+            for n, size in self.cipher.input_sizes.items()
+        }
+        stimulus = self.ports.stimulus(traces, inputs, MaskKeys.of(0, "timing"))
+        _, seen = self._plain.run(
+            stimulus, traces, range(0), np.arange(cycles), signals[0].nets.repeat(cycles)
+        )
+        always, ever = (
+            (seen.reshape(cycles, LANES) == ONES).all(axis=1),
+            seen.reshape(cycles, LANES).any(axis=1),
+        )
+        if (always != ever).any():
+            raise InputError(
+                f"'{label}' depends on the data or the masks, first in cycle "
+                f"{np.argmax(always != ever)}. Only "
+                "designs with fixed timing can be simulated; timing that depends on a "
+                "secret is a leak in itself."
+            )
+        return np.flatnonzero(always)
+
+    def _find_latency(self) -> int:
+        done, most, cycles = self.manifest.ports.done, self.manifest.max_cycles, 64
+        with self.manifest.blaming("ports", "done"):
+            while not len(high := self._high_cycles(done, min(cycles, most + 1))):
+                if cycles > most:
+                    raise InputError(
+                        f"{done} stays low for {most:,} cycles. Check the reset and "
+                        "start, or raise max_cycles."
+                    )
+                cycles *= 8
+        self._visits[done] = high[:1]
+        return int(high[0])
+
+    def _cycle(self, moment: Moment) -> int:
+        if moment.label is None:
+            return moment.after
+        if moment.label not in self._visits:
+            self._visits[moment.label] = self._high_cycles(moment.label, self.latency + 1)
+        if moment.visit > len(visits := self._visits[moment.label]):
+            raise InputError(
+                f"'{moment.label}' is high in only {len(visits)} cycles up to the end, not {moment.visit}."
+            )
+        return int(visits[moment.visit - 1]) + moment.after
+
+    def _locate(self, probe: Probe) -> Taps:
+        bits, buses = self.ports.coding.bits, list[Nets]()
+        for signal in (signal for pattern in probe.nets for signal in names.matching(self.netlist, pattern)):
+            if len(signal.nets) % (self.shares * bits):
+                raise InputError(
+                    f"{signal.name} has {len(signal.nets)} bits, which are not {self.shares} "
+                    f"shares of {bits}-bit words."
+                )
+            buses.append(signal.nets.reshape(self.shares, -1, bits))
+        nets = np.hstack(buses)
+        taps = np.concatenate(
+            [[np.full_like(nets, self._cycle(moment)), nets] for moment in probe.at], axis=2
+        )
+        if probe.words and max(probe.words) >= taps.shape[2]:
+            raise InputError(f"has only the words 0 to {taps.shape[2] - 1}.")
+        return taps[:, :, probe.words] if probe.words else taps
+
+    def cycles(self, window: str | None) -> range:
+        if window is None:
+            return range(self.latency + 1)
+        with self.manifest.blaming("windows", window):
+            first, last = (self._cycle(moment) for _, moment in self.manifest.windows[window])
+            if last < first:
+                raise InputError(f"stops in cycle {last}, before its start in cycle {first}.")
+        return range(first, last + 1)
+
+    @cached_property
+    def groups(self) -> names.Groups:
+        groups = names.grouped(self.netlist, self.manifest.groups)
+        if groups.names == [names.REST]:
+            raise self.manifest.error(("groups",), "no pattern fits an instance or signal of the design.")
+        return groups
+
+    @property
+    def probe_shapes(self) -> dict[str, tuple[int, int]]:
+        return {name: taps.shape[1:3] for name, taps in self._taps.items() if name != OUTPUT}
+
+    def run(
+        self,
+        traces: range,
+        inputs: Mapping[str, Bytes],
+        masks: MaskKeys | None,
+        simulator: Simulator | None = None,
+        counted: range = range(0),
+        read: tuple[str, ...] = (),
+    ) -> tuple[np.ndarray, dict[str, Bytes]]:
+        """The simulator's counts for those cycles, and the shares of the probes or OUTPUT named in `read`."""
+        cycles, nets = np.hstack([np.zeros((2, 0), int), *(self._taps[name].reshape(2, -1) for name in read)])
+        stimulus = self.ports.stimulus(traces, inputs, masks)
+        leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, cycles, nets)
+        words, shares = to_words(seen, self.ports.coding.bits, traces), {}
+        if self.cipher.modulus:
+            words[words == self.cipher.modulus] = 0
+        for name in read:
+            shape = self._taps[name].shape[1:3]
+            part, words = np.hsplit(words, [shape[0] * shape[1]])
+            shares[name] = np.ascontiguousarray(part).reshape(-1, *shape)
+        return leakage, shares
+
+    def encrypt(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Bytes:
+        return self.cipher.unshare(self.run(traces, inputs, masks, read=(OUTPUT,))[1][OUTPUT])
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {
+            "netlist_sha256": self.netlist.sha256,
+            "synthesiser": self.synthesiser,
+            "parameters": self.parameters,
+        }

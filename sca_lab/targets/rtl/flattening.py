@@ -1,0 +1,117 @@
+"""Joining synthesised modules into one checked netlist."""
+
+from collections import Counter
+from functools import cache
+from typing import Any
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from sca_lab.simulation.gates.netlist import ONE, ZERO, Kind, Netlist, Signal
+from sca_lab.support import limits
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.targets.rtl.modules import Module
+
+
+class _Hierarchy:
+    """Every instance's wires, numbered in one sequence. Ports join several of them into one net."""
+
+    def __init__(self, modules: dict[str, Any], top: str) -> None:
+        self.module = cache(lambda name: Module(modules[name], modules))
+        self.count_cells = cache(self._count_cells)
+        if (cells := self.count_cells(top).total()) > limits.GATES:
+            raise InputError(
+                f"It has {cells:,} gates and flip-flops, and the limit is "
+                f"{limits.GATES:,}. Test a part of it."
+            )
+        self.size = 2
+        self.signals: list[Signal] = []
+        self.gates: list[np.ndarray] = []
+        self.joins = [np.zeros((0, 2), np.int32)]
+        self.details = [np.zeros((2, 4), np.int32)]  # of each wire: owner, its bit, named, initial
+        self.top = self._instantiate(self.module(top), "")
+
+    def _count_cells(self, name: str) -> Counter[str]:
+        module = self.module(name)
+        return sum((self.count_cells(instance.module) for instance in module.instances), module.cells)
+
+    def _instantiate(self, module: Module, path: str) -> dict[str, np.ndarray]:
+        """Returns the wires of its ports."""
+        wires = np.concatenate([[ZERO, ONE], self.size + np.arange(module.size - 2)], dtype=np.int32)
+        self.size += module.size - 2
+        details = [len(self.signals) + module.owners, module.owner_bits, module.named, module.initial]
+        self.details.append(np.column_stack(details)[2:])
+        self.signals += [s._replace(name=path + s.name, nets=wires[s.nets]) for s in module.signals]
+        self.gates.append(np.column_stack([module.gates[:, 0], wires[module.gates[:, 1:]]]))
+        for instance in module.instances:
+            inner = self._instantiate(self.module(instance.module), f"{path}{instance.name}.")
+            self.joins += [
+                np.column_stack([wires[nets], inner[port][: len(nets)]])
+                for port, nets in instance.ports.items()
+            ]
+        return {name: wires[nets] for name, nets in module.ports.items()}
+
+
+def flatten(synthesised: dict[str, Any], clock: str) -> Netlist:
+    modules = synthesised["modules"]
+    top = next(name for name, module in modules.items() if "top" in module["attributes"])
+    tree, directions = _Hierarchy(modules, top), {n: p["direction"] for n, p in modules[top]["ports"].items()}
+    inputs = {name: wires for name, wires in tree.top.items() if directions[name] == "input"}
+    outputs = {name: wires for name, wires in tree.top.items() if directions[name] != "input"}
+    if clock not in inputs:
+        raise InputError(
+            f"It has no input '{clock}'. Name the clock in ports.clock. {suggest(clock, inputs)}"
+        )
+    clock_wire = inputs.pop(clock)[0]
+
+    def sources(kind: Kind, wires: Any) -> np.ndarray:
+        return np.array([(kind, wire, ZERO, ZERO) for wire in wires], np.int32).reshape(-1, 4)
+
+    inputs_first = [sources(Kind.INPUT, wires) for wires in inputs.values()]
+    kinds, driven, a, b = np.concatenate([sources(Kind.CONSTANT, [ZERO, ONE]), *inputs_first, *tree.gates]).T
+    joins, details = np.concatenate(tree.joins), np.concatenate(tree.details)
+    graph = coo_array((np.ones(len(joins), np.bool_), tuple(joins.T)), shape=(tree.size, tree.size))
+    joined = connected_components(graph, directed=False)[1]
+
+    def refuse(wires: np.ndarray, problem: str) -> None:
+        if len(wires):
+            owner, bit = details[wires[0], :2]
+            signal = tree.signals[owner]
+            index = f"[{signal.indices[bit]}]" if len(signal.nets) > 1 else ""
+            raise InputError(f"{signal.name}{index} ({signal.source}) {problem}")
+
+    drivers = np.bincount(joined[np.append(driven, clock_wire)], minlength=tree.size)[joined]
+    refuse(2 + np.flatnonzero(drivers[2:] > 1), "has several drivers. Keep one.")
+    is_flip_flop = kinds == Kind.FLIP_FLOP
+    refuse(
+        driven[is_flip_flop & (joined[b] != joined[clock_wire])],
+        f"is not clocked straight from {clock}. Use that one clock, with an enable in place of a gate.",
+    )
+    b = np.where(is_flip_flop, ZERO, b)
+    read = np.concatenate([a, b, *outputs.values()])
+    refuse(read[drivers[read] == 0], "is undriven, but is read. Drive it, or check its spelling.")
+    refuse(
+        read[joined[read] == joined[clock_wire]],
+        "is the clock, but is read as data. Only flip-flops may take it.",
+    )
+
+    numbers = np.full(tree.size, ZERO, np.int32)
+    numbers[joined[driven]] = np.arange(len(driven))
+    net_of = numbers[joined]
+    owners, bits, named, initial = details[driven].T
+    netlist = Netlist(
+        kinds.astype(np.uint8),
+        net_of[a],
+        net_of[b],
+        initial.astype(np.bool_) & is_flip_flop,
+        {name: net_of[wires] for name, wires in inputs.items()},
+        {name: net_of[wires] for name, wires in outputs.items()},
+        [signal._replace(nets=net_of[signal.nets]) for signal in tree.signals],
+        owners,
+        bits,
+        named.astype(np.bool_),
+        dict(sorted(tree.count_cells(top).items())),
+    )
+    netlist.gate_order  # noqa: B018 (it refuses loops)
+    return netlist

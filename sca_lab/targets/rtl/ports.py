@@ -1,0 +1,94 @@
+"""Matching a manifest's ports to a netlist, and what to drive them with."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from sca_lab.ciphers.base import Bytes, Cipher
+from sca_lab.simulation.gates.engine import Stimulus
+from sca_lab.simulation.gates.masks import Coding, shared
+from sca_lab.simulation.gates.netlist import Netlist, Nets
+from sca_lab.simulation.gates.schedule import Drive
+from sca_lab.support.documents import KeyPath
+from sca_lab.support.errors import suggest
+from sca_lab.support.philox import stream_key
+from sca_lab.targets.rtl.manifest import Port, RtlManifest
+from sca_lab.targets.target import MaskKeys
+
+_NO_NETS = np.zeros(0, np.int32)
+
+
+class Ports:
+    def __init__(self, manifest: RtlManifest, netlist: Netlist, cipher: Cipher, shares: int) -> None:
+        self._manifest, self._cipher, self._shares = manifest, cipher, shares
+        self.coding = Coding(cipher.byte_bits, bool(cipher.modulus), manifest.zero_code == "127")
+        self._free = dict(netlist.inputs)
+        if (manifest.inputs.tweak is None) == bool(cipher.tweak_bytes):
+            problem = (
+                f"needs a tweak for {cipher.name}" if cipher.tweak_bytes else f"{cipher.name} has no tweak"
+            )
+            raise manifest.error(("inputs", "tweak"), f"{problem}.")
+        self._data = {
+            name: self._words(("inputs", name), getattr(manifest.inputs, name), size, self._free)
+            for name, size in cipher.input_sizes.items()
+        }
+        self.output = self._words(("output",), manifest.output, cipher.block_bytes, dict(netlist.outputs))
+        reset, start, random = (self._optional(role) for role in ("reset", "start", "random"))
+        tied = {port: self._take(("constants", port), port, self._free) for port in manifest.constants}
+        is_read = np.zeros(len(netlist), np.bool_)
+        is_read[np.concatenate([netlist.a, netlist.b, *netlist.outputs.values()])] = True
+        if unknown := [port for port, nets in self._free.items() if is_read[nets].any()]:
+            raise manifest.error(
+                ("ports",),
+                f"nothing drives the input {unknown[0]}. Give it a role here, or a value in 'constants'.",
+            )
+        self.random_bits = int(is_read[random].sum())
+
+        cycles = np.arange(-manifest.reset_cycles, 2)
+        levels = [(cycles < 0) == (manifest.reset_active == "high")] * len(reset) + [cycles == 0] * len(start)
+        for port, nets in tied.items():
+            levels += [np.full(len(cycles), manifest.constants[port] >> bit & 1) for bit in range(len(nets))]
+        self.drive = Drive(
+            manifest.reset_cycles,
+            np.concatenate([reset, start, *tied.values()]),
+            np.array(levels, np.int64).reshape(-1, len(cycles)).T.copy(),
+            np.concatenate([nets.ravel() for nets in self._data.values()]),
+            random if self.random_bits else _NO_NETS,
+        )
+
+    def _take(self, setting: KeyPath, port: str, among: dict[str, Nets]) -> Nets:
+        if port not in among:
+            raise self._manifest.error(
+                setting, f"the design has no such port, or it is named twice. {suggest(port, among)}"
+            )
+        return among.pop(port)
+
+    def _optional(self, role: str) -> Nets:
+        port = getattr(self._manifest.ports, role)
+        needed = role in self._manifest.ports.model_fields_set or port in self._free
+        return self._take(("ports", role), port, self._free) if needed else _NO_NETS
+
+    def _words(self, setting: KeyPath, port: Port, words: int, among: dict[str, Nets]) -> Nets:
+        """Shaped shares × (words · bits)."""
+        nets, shares = self._take((*setting, "port"), port.port, among), self._shares if port.shared else 1
+        if len(nets) != (needed := shares * words * self.coding.bits):
+            raise self._manifest.error(
+                (*setting, "port"),
+                f"{port.port} has {len(nets)} bits, but {shares} × {words} words of "
+                f"{self.coding.bits} bits make "
+                f"{needed}. Check target.shares, and 'shared'.",
+            )
+        return nets.reshape(shares, -1)
+
+    def stimulus(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Stimulus:
+        planes = [
+            shared(
+                inputs[name],
+                traces,
+                len(nets),
+                self.coding,
+                masks and stream_key(int(masks.sharing), name, "shares"),
+            )
+            for name, nets in self._data.items()
+        ]
+        return Stimulus(np.hstack(planes), self.coding, masks.gadgets if masks else np.uint64(0), bool(masks))
