@@ -1,4 +1,4 @@
-# The 12 masked cores under the glitch model, with 1M traces each. Takes about 5 minutes.
+# The 12 masked cores under the glitch model, with 1M traces each. Takes about 10 minutes.
 name: masked-cores-glitch
 target: {platform: rtl, window: two-rounds}
 scope: {model: glitch}

@@ -1,4 +1,4 @@
-# The 2- and 3-share cores of prime-vs-boolean with no noise but their own. Takes about 10 minutes.
+# The 2- and 3-share cores of prime-vs-boolean with no noise but their own. Takes about 12 minutes.
 name: prime-vs-boolean-quiet
 seed: 1
 target: {platform: rtl, window: two-rounds}

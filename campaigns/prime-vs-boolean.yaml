@@ -1,4 +1,4 @@
-# The small-pSquare paper's Table 3, simulated: 12 masked cores at its noise level. Takes about half an hour.
+# The small-pSquare paper's Table 3, simulated: 12 masked cores at its noise level. Takes about 45 minutes.
 #
 # Each target SNR is the paper's median, less what chance adds to an estimate from its 1M traces
 # (0.00026 for bytes, 0.00013 mod 127). The fixed inputs are the designers' published vectors.
@@ -21,7 +21,7 @@ sweep:
       datasets.fixed-vs-random: {plaintext: 3a0c47767a26a68dd382a695e7022e25, key: 009cec81605d4ac1d2ae9e3085d7a1f3, tweak: 1ac123ebfc00fddcf01046ceeddfcab3}
     name: skinny-128-bit-2
     target: {variant: 128-bit, shares: 2}
-    datasets: &two {fixed-vs-random.traces: 1M, attack.traces: 1M}
+    datasets: &two {fixed-vs-random.traces: 30M, attack.traces: 30M}
     scope.snr: 0.00184
     published: {median_snr: 0.0021, traces_to_detect: 71k, traces_to_rank_1: 25k}
   - <<: *skinny

@@ -131,6 +131,10 @@ def test_ties_never_count_as_rank_1():
         key_rank([[0, np.nan]], [0])
 
 
+def test_a_small_lead_counts_after_a_billion_traces():
+    assert word_ranks(np.array([[2.0, 0.0, 0.0]]) - 1e9 * np.log(256), np.array([0])).tolist() == [1]
+
+
 def aes_traces(rng, count, key=None, noise=1.0, shares=1, leaks=True):
     """The weight of each share of each S-box output, one to a sample."""
     fields = {"plaintext": rng.integers(0, 256, (count, 16), np.uint8)}

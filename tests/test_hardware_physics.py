@@ -128,9 +128,9 @@ def test_the_attack_mod_127_from_stores(cli):
 
 
 def test_the_attack_on_two_share_skinny():
-    sasca = attack({"cipher": "skinny-128-384"}, {"model": "toggle"}, (400_000, 300_000), words=[1, 6])[
-        "sasca"
-    ]
+    """The serial core, whose registers leak every bit of a byte alike."""
+    target, scope = {"cipher": "skinny-128-384", "variant": "32-bit"}, {"model": "registers", "groups": False}
+    sasca = attack(target, scope, (400_000, 400_000), words=[1, 6])["sasca"]
     assert (sasca["attacked_key_bits"], sasca["key_bits"], sasca["order"]) == (16, 128, 2)
     assert sasca["traces_to_rank_1"] > 100
 

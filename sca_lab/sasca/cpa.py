@@ -18,6 +18,7 @@ from sca_lab.support.settings import Count, Settings, Span
 from sca_lab.traces.batch import Batch, TraceSource
 
 _ALPHA = 1e-5
+_TIE = 1e-9  # correlations lose more to rounding than plain sums do
 _MIN_TRACES, _MAX_STEPS = 4, 1000
 
 
@@ -131,11 +132,11 @@ def _attack(
     runner_up, found = np.sort(strength[-1], axis=1)[:, -2], model.to_key(guesses.astype(np.uint8))
     # Public values leak too, and give strong peaks of their own. So a peak alone proves nothing about
     # the key.
-    stands_out = (np.abs(peak_r) > needed_r) & (word_ranks(strength[-1], guesses) == 1)
+    stands_out = (np.abs(peak_r) > needed_r) & (word_ranks(strength[-1], guesses, _TIE) == 1)
     recovered = np.full(len(guesses), _encrypts_right(source, cipher, found))
     known: dict[str, Any] = {"words_correct": None, "traces_needed": None, "growth": None}
     if key is not None:
-        ranks = word_ranks(strength, model.key_words(key)[0])
+        ranks = word_ranks(strength, model.key_words(key)[0], _TIE)
         right = ranks == 1
         # All words right at once cannot be chance, however weak each peak is.
         recovered |= right[-1] & (stands_out | right[-1].all())

@@ -9,7 +9,9 @@ import numpy as np
 
 from sca_lab.support.errors import InputError
 
-_TIE = 1e-9  # relative; sums of equal terms in another order differ by less
+# Relative. Sums of equal terms in another order differ by less, and over 10¹⁰ traces it is still far
+# below one unit of log-likelihood.
+_TIE = 1e-12
 _MAX_BINS = 1 << 14
 
 
@@ -21,11 +23,11 @@ class KeyRank(NamedTuple):
     upper: float
 
 
-def word_ranks(scores: np.ndarray, key: np.ndarray) -> np.ndarray:
+def word_ranks(scores: np.ndarray, key: np.ndarray, tie: float = _TIE) -> np.ndarray:
     """From 1, for scores shaped … × words × values where higher is better. A tie counts against the
     right value."""
     right = scores[..., np.arange(len(key)), key, None]
-    return (scores >= right - _TIE * np.abs(right)).sum(axis=-1)
+    return (scores >= right - tie * np.abs(right)).sum(axis=-1)
 
 
 @cache
