@@ -104,7 +104,7 @@ def test_cost_of_a_gadget_counted_by_hand(cli):
         ("target.yaml", "{HPC: 2}", "{HCP: 2}", "has no parameter HCP"),
         ("target.yaml", "{port: key}", "{port: keys}", "line 10: inputs.key.port: .* Did you mean 'key'"),
         ("target.yaml", "{port: key}", "{port: key, shared: false}", "key has 48 bits, but 1 × 3 words"),
-        ("target.yaml", "max_shares: 8", "max_shares: 1", "written for 1 to 1 shares, not 2"),
+        ("target.yaml", "max_shares: 8", "max_shares: 1", "share count of 1 to 1, not 2"),
         ("target.yaml", "max_shares: 8", "ports: {clock: ck}", "no input 'ck'"),
         (ALONE, "random", "fresh", "nothing drives the input fresh"),
         ("target.yaml", "nets: x,", "nets: y,", "probes.x: no net is named 'y'"),
@@ -159,19 +159,19 @@ def test_other_conventions_and_awkward_file_names():
             "{n[0], start}; assign done = n[1] & mode[1];",
         ),
         (ALONE, " rst,", " rst, input [1:0] mode,"),
-        (ALONE, "parameter SHARES = 2,", "localparam SHARES = 2,"),
+        (ALONE, "parameter SHARES = 2,", "localparam SHARES = 3,"),
         (ALONE, "start", "go"),
         (
             "target.yaml",
             "max_shares: 8",
-            "shares: 2\nreset_active: LOW\nconstants: {mode: 2}\nports: {start: go}",
+            "shares: 3\nreset_active: LOW\nconstants: {mode: 2}\nports: {start: go}",
         ),
         ("target.yaml", "[and_alone.v]", "['-p a; \"b\" $x.sv']"),
     ]
     manifest = edited_design("and-gadget", edits, Path("my designs; v2"))
     Path(manifest).with_name(ALONE).rename(Path(manifest).with_name('-p a; "b" $x.sv'))
     assert sca_lab.cost(manifest)["cycles"] == 2
-    assert screen(4000, manifest=manifest)["tvla"]["orders"]["2"]["leaks"]
+    assert screen(40_000, manifest=manifest)["tvla"]["orders"]["3"]["leaks"]
 
 
 @pytest.mark.parametrize(
@@ -186,7 +186,7 @@ def test_other_conventions_and_awkward_file_names():
         ({"dataset": {"key": "017f"}}, "must be below 0x7f"),
         ({"dataset": {"tweak": "01"}}, "has 1 bytes, but square-gadget needs 0"),
         ({"tvla": {"nets": True}}, "needs 10,240 traces or more"),
-        ({"shares": 5}, "written for 1 to 4 shares"),
+        ({"shares": 5}, "share count of 1 to 4"),
     ],
 )
 def test_settings_that_do_not_fit(settings, message):

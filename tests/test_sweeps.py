@@ -65,7 +65,7 @@ def test_set_wins_over_the_sweep():
     [
         ("{target.share: [1, 2]}", r"line 10 \(sweep, run 1\): target.share: .* Did you mean 'shares'"),
         ("{target.shares: [1, x]}", r"run 2\): target.shares: expected a whole number"),
-        ("{target.shares: [2, 5]}", "written for 1 to 4 shares"),
+        ("{target.shares: [2, 5]}", "share count of 1 to 4"),
         ("{target.shares: []}", "has 0 points"),
         ("[1, 2]", "expected settings with lists"),
         ("{sweep.seed: [1]}", "not a setting that can be swept"),

@@ -54,7 +54,7 @@ class Plan:
         self.campaign = campaign
         wanted = campaign.datasets or self._implied_datasets()
         self._acquires = any(dataset.file is None for dataset in wanted.values())
-        self.shares = campaign.target.shares or (2 if self._acquires else 1)
+        self.shares = campaign.target.shares or (self.manifest.default_shares if self._acquires else 1)
         self.claimed_order = campaign.target.claimed_order or max(self.shares - 1, 1)
         if self.claimed_order > max(self.shares - 1, 1):
             message = (

@@ -38,7 +38,7 @@ def kat(vectors: str, platform: str, shares: int, variant: str | None, as_json: 
 @click.command()
 @click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
 @click.option("--platform", default="rtl", show_default=True, metavar="NAME", help="Only rtl has costs.")
-@click.option("--shares", type=int, multiple=True, default=[2], show_default=True, help="May be repeated.")
+@click.option("--shares", type=int, multiple=True, help="May be repeated.  [default: 2]")
 @click.option(
     "--variant", "variants", multiple=True, metavar="NAME", help="May be repeated.  [default: the first]"
 )
@@ -55,7 +55,7 @@ def cost(
     """Area, depth, latency and randomness. CIPHER is a name or a manifest."""
     designs = [
         sca_lab.cost(cipher, platform, count, variant)
-        for cipher, variant, count in product(ciphers, variants or [None], shares)
+        for cipher, variant, count in product(ciphers, variants or [None], shares or [None])
     ]
     table = tables.cost_table([design | {"cost": design} for design in designs])
     if out:

@@ -11,7 +11,7 @@ from sca_lab.targets.rtl.manifest import RtlManifest
 
 
 def cost(
-    cipher: str | Path, platform: str = "rtl", shares: int = 2, variant: str | None = None
+    cipher: str | Path, platform: str = "rtl", shares: int | None = None, variant: str | None = None
 ) -> dict[str, Any]:
     """Of a shipped cipher, or of the design in a manifest."""
     if platform.lower() != "rtl":
@@ -20,5 +20,7 @@ def cost(
     manifest = read_manifest(Path(cipher)) if is_file else for_cipher(str(cipher), "rtl")
     if not isinstance(manifest, RtlManifest):
         raise InputError(f"{cipher} describes firmware, and costs are known only for the platform rtl.")
-    circuit = Circuit(manifest, shares, variant and variant.lower())
+    circuit = Circuit(
+        manifest, manifest.default_shares if shares is None else shares, variant and variant.lower()
+    )
     return circuit.describe() | cost_of(circuit)

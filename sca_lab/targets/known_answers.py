@@ -22,6 +22,7 @@ def kat(
 ) -> dict[str, Any]:
     """Counts of the vectors that passed, failed and were skipped, with the failures and the reasons for
     skipping."""
+    platform, variant = platform.lower(), variant and variant.lower()
     if platform not in PLATFORMS:
         raise InputError(f"There is no platform '{platform}'. {suggest(platform, PLATFORMS)}")
     outcome: dict[str, Any] = {"passed": 0, "failed": 0, "skipped": 0, "failures": [], "skipped_ciphers": {}}

@@ -81,6 +81,10 @@ class TargetManifest(Settings):
         return manifest
 
     @property
+    def default_shares(self) -> int:
+        return 2
+
+    @property
     def folder(self) -> Path:
         return Path(self._document.source).absolute().parent
 

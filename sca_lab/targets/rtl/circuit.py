@@ -29,7 +29,7 @@ class Circuit(Target[RtlManifest]):
         super().__init__(manifest, shares, variant)
         if shares > manifest.max_shares or manifest.shares not in (None, shares):
             counts = manifest.shares or f"1 to {manifest.max_shares}"
-            raise InputError(f"{manifest.name} is written for {counts} shares, not {shares}. Ask for that.")
+            raise InputError(f"{manifest.name} takes a share count of {counts}, not {shares}. Ask for that.")
         chosen = manifest.variants[self.variant] if self.variant else Variant()
         self.parallelism = chosen.parallelism or manifest.parallelism
         self.parameters = (

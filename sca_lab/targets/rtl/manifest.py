@@ -86,3 +86,7 @@ class RtlManifest(TargetManifest, Variant):
     variants: dict[Annotated[str, Field(pattern=r"^[a-z\d][a-z\d_-]*$")], Variant] = Field(
         default_factory=dict
     )
+
+    @property
+    def default_shares(self) -> int:
+        return self.shares or super().default_shares
