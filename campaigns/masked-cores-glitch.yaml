@@ -4,6 +4,8 @@ target: {platform: rtl, window: two-rounds}
 scope: {model: glitch}
 datasets:
   fixed-vs-random: {traces: 1M, store: false}
+analyses:
+  tvla: {pairs: false}
 sweep:
   target:
     - {cipher: skinny-128-256, variant: 128-bit}

@@ -4,6 +4,8 @@ target: {platform: rtl, window: two-rounds}
 scope: {model: [registers, toggle]}
 datasets:
   fixed-vs-random: {store: false}
+analyses:
+  tvla: {pairs: false}
 sweep:
   - name: skinny-128-bit-2
     target: {cipher: skinny-128-256, variant: 128-bit, shares: 2}

@@ -8,7 +8,7 @@ datasets:
   profiling: {traces: 1M, store: false}
   attack: {store: false}
 analyses:
-  tvla: {}
+  tvla: {pairs: false}
   snr: {}
   sasca: {words: strongest}
 sweep:

@@ -11,7 +11,7 @@ datasets:
   profiling: {traces: 1M, store: false}
   attack: {store: false}
 analyses:
-  tvla: {}
+  tvla: {pairs: false}
   snr: {}
   sasca: {words: strongest}
 published: {source: "Grassi, Masure, Méaux, Moos and Standaert, EUROCRYPT 2024, Table 3, measured on an FPGA"}

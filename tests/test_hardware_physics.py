@@ -85,6 +85,24 @@ def test_a_second_order_fault_names_both_nets():
     assert {net["name"] for net in results["leaks"][0]["nets"]} == {"spy_a", "spy_b"}
 
 
+def test_shares_in_different_groups_are_found_by_pairs():
+    spies = "reg spy; always @(posedge clk) spy <= a[0] ^ a[1];\n  if (HPC == 2)"
+    edits = [
+        ("and_alone.v", "  if (HPC == 2)", spies),
+        ("target.yaml", '"hpc*.gadget"', "spy, 'hpc*.gadget'"),
+    ]
+    results = screen(200_000, {"model": "registers"}, manifest=edited_design("and-gadget", edits), shares=3)
+    assert (results.verdict, results["tvla"]["pairs"]["leaks"]) == ("leakage", True)
+
+
+def test_without_a_window_the_cycle_after_done_counts():
+    spy = "reg spy; always @(posedge clk) if (done) spy <= ciphertext[0] ^ ciphertext[24];\nendmodule"
+    edits = [("and_alone.v", "endmodule", spy), ("target.yaml", "windows:\n  gadget:", "#")]
+    assert screen(12_000, manifest=edited_design("and-gadget", edits))["tvla"]["nets"]["strongest"][0][
+        "name"
+    ].endswith("spy")
+
+
 def test_random_against_random_raises_few_alarms():
     """At α = 0.2, of which each net's test has half."""
     alarms = 0

@@ -98,6 +98,12 @@ def test_cost_of_a_gadget_counted_by_hand(cli):
         (ALONE, "start && !rst", "start && clk", "is the clock, but is read as data"),
         (ALONE, "start && !rst", "1'b0", "done stays low for 20,000 cycles"),
         (ALONE, "start && !rst", "a[0]", "'done' depends on the data or the masks, first in cycle 2"),
+        (
+            ALONE,
+            "start && !rst",
+            "start && ~&plaintext[33:24] || start && ~&plaintext[37:34]",
+            "first in cycle 2",
+        ),
         (ALONE, PRODUCT, "wire wire;", r"does not build: and_alone.v:\d+: syntax error"),
         ("target.yaml", "top: and_alone", "top: and_along", "and_along"),
         ("target.yaml", "top: and_alone", "top: 'a; !ls'", "top: "),
@@ -109,14 +115,14 @@ def test_cost_of_a_gadget_counted_by_hand(cli):
         (ALONE, "random", "fresh", "nothing drives the input fresh"),
         ("target.yaml", "nets: x,", "nets: y,", "probes.x: no net is named 'y'"),
         ("target.yaml", "nets: x,", "nets: a,", "a has 2 bits, which are not 2 shares of 8-bit words"),
-        ("target.yaml", "label: done,", "label: start, visit: 2,", "'start' is high in only 1 cycles"),
+        ("target.yaml", "label: done,", "label: start, visit: 2,", "'start' has no visit 2"),
         ("target.yaml", "hpc*.gadget", "nothing", "groups: no pattern fits"),
         ("target.yaml", "name: and-gadget", "extends: ../other.yaml", "in the same folder"),
     ],
 )
 def test_faults_of_a_design_are_named(file, old, new, message):
     with pytest.raises(InputError, match=message):
-        screen(100, manifest=edited_design("and-gadget", [(file, old, new)]))
+        screen(100_000, manifest=edited_design("and-gadget", [(file, old, new)]))
 
 
 @pytest.mark.parametrize(
@@ -172,6 +178,31 @@ def test_other_conventions_and_awkward_file_names():
     Path(manifest).with_name(ALONE).rename(Path(manifest).with_name('-p a; "b" $x.sv'))
     assert sca_lab.cost(manifest)["cycles"] == 2
     assert screen(40_000, manifest=manifest)["tvla"]["orders"]["3"]["leaks"]
+
+
+def test_headers_memory_images_printing_and_two_random_ports():
+    rom = """`include "inc/size.vh"
+        reg [`SIZE-1:0] rom[0:1]; initial $readmemh("rom.hex", rom);
+        always @(posedge clk) $display("%d", start);"""
+    edits = [
+        (ALONE, PRODUCT, f"{PRODUCT}\n{rom}"),
+        (ALONE, "start && !rst", "rom[start][1]"),
+        (ALONE, " rst,", " rst, input more,"),
+        (ALONE, "b, random, product", "b, random ^ more, product"),
+        ("target.yaml", "max_shares: 8", "ports: {random: [random, more]}"),
+    ]
+    manifest = Path(edited_design("and-gadget", edits))
+    (manifest.parent / "inc").mkdir()
+    (manifest.parent / "inc/size.vh").write_text("`define SIZE 4\n")
+    manifest.with_name("rom.hex").write_text("5\n2\n")
+    cost = sca_lab.cost(manifest)
+    assert (cost["cycles"], cost["random_bits_per_cycle"]) == (2, 2)
+
+
+def test_cost_replaces_no_file(cli):
+    Path("cost.tex").write_text("mine")
+    assert "says something else" in cli("cost", "and-gadget", "--out", ".", code=2)
+    assert [path.read_text() for path in Path().glob("cost.*")] == ["mine"]
 
 
 @pytest.mark.parametrize(

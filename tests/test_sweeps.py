@@ -51,6 +51,7 @@ def test_forms_of_a_sweep():
     ]
     labels = list(swept("[{name: ../A, target.shares: 1}, {name: a, target.shares: 2}]"))
     assert labels[0] == "A" and labels[1].startswith("a-")
+    assert "report.html" not in swept("[{name: report.html}]")
 
 
 def test_set_wins_over_the_sweep():
@@ -128,6 +129,8 @@ def test_a_sweep_ends_in_its_table(cli):
     before = Path("runs/s/shares-2/report.html").read_bytes()
     assert "not a comparison's" in cli("compare", "runs/s", "--out", "runs/s/shares-2", code=2)
     assert Path("runs/s/shares-2/report.html").read_bytes() == before
+    assert "folder of a sweep" in cli("compare", "runs/s/shares-2", "--out", "runs/s", code=2)
+    assert "folder of a sweep" in cli("run", file, "--set", "sweep=false", code=2)
     assert "is not a run folder" in cli("compare", "nowhere", "--out", "x", code=2)
     assert "has no results yet" in cli("compare", "runs", "--out", "x", code=2)
 

@@ -14,7 +14,7 @@ output: {port: ciphertext}
 windows:
   two-rounds: {start: 0, stop: {label: round_done, visit: 2}}
   first-round: {start: 0, stop: round_done}
-  cipher: {start: 0, stop: done}
+  cipher: {start: 0, stop: {label: done, after: 1}}
 # The first round's S-boxes see no key.
 probe_window: two-rounds
 groups: ["place[*].sbox"]

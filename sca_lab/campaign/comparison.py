@@ -73,7 +73,7 @@ def summarise(name: str, runs: Sequence[Path], folder: RunFolder, campaign: dict
         for run in runs
     ]
     counts = {word: count for word in _WORST_FIRST if (count := sum(row["verdict"] == word for row in rows))}
-    reason = f"Of {len(rows)} runs: {', '.join(f'{count} {word}' for word, count in counts.items())}."
+    reason = f"The runs' verdicts: {', '.join(f'{count} {word}' for word, count in counts.items())}."
     content = {
         "verdict": next(iter(counts)),
         "reason": reason,
@@ -107,6 +107,10 @@ def compare(runs: Sequence[str | Path], out: str | Path) -> Results:
     if not folders:
         raise InputError("There is nothing to compare. Name one or more run folders.")
     require_free(RunFolder(out))
+    if RunFolder(out).holds_sweep:
+        raise InputError(
+            f"{out} is the folder of a sweep, which has its own comparison. Choose another --out."
+        )
     results = summarise("Comparison", list(dict.fromkeys(folders)), RunFolder(Path(out).resolve()), None)
     write_outputs(results)
     return results

@@ -58,6 +58,10 @@ class RunFolder:
             Document(str(self.record), record["campaign"]), Path(record["campaign_folder"]), overrides
         )
 
+    @property
+    def holds_sweep(self) -> bool:
+        return self.record.is_file() and "sweep" in self._read(self.record, "campaign")["campaign"]
+
     def read_results(self) -> dict[str, Any]:
         if not self.results.exists():
             raise InputError(f"{self.path} has no results yet. Run `sca-lab analyze` first.")

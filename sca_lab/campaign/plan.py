@@ -14,6 +14,7 @@ from sca_lab.campaign import schema
 from sca_lab.campaign.each_net import MIN_TRACES
 from sca_lab.campaign.schema import Campaign
 from sca_lab.campaign.scopes import make_scope
+from sca_lab.stats.thresholds import traces_for_effect
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
 from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
@@ -250,12 +251,15 @@ class Plan:
                 ("datasets", name, "traces"), f"a t-test needs {MIN_GROUP} traces or more in each group."
             )
         self.grouping(name)
-        # Hardware handles all shares at once, so single samples show every order, even the one that
-        # must leak.
+        # Hardware mostly handles all shares at once, so single samples show even the order that must leak.
         at_once = self.platform == "rtl"
         highest = min(max(self.claimed_order + at_once, 2), MAX_ORDER)
         orders = settings.orders if "orders" in given else list(range(1, highest + 1))
-        pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 or at_once else PairSettings()
+        usual_pairs = PairSettings()
+        if at_once:  # there they only guard against shares in different cycles or groups, so power is enough
+            enough = traces_for_effect(settings.alpha / 2, dataset.source.n_samples**2, settings.effect_size)
+            usual_pairs = PairSettings(traces=min(2 * enough, dataset.source.n_traces))
+        pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 else usual_pairs
         if pairs and pairs.window:
             pairs = pairs.model_copy(update={"samples": self._samples_of_window(dataset, pairs)})
         nets = self._each_net(settings, dataset)

@@ -1,5 +1,6 @@
 """Building a campaign's target, and the simulated scope that suits its platform."""
 
+from contextlib import nullcontext
 from typing import Any
 
 from sca_lab.acquisition.simulated import SimulatedScope, SimulatedSettings
@@ -69,5 +70,5 @@ def make_scope(
             message = f"needs more noise than the limit of {_MAX_FIRMWARE_NOISE}. Ask for a higher SNR."
             raise campaign.error(("scope", "snr"), message)
         options = options.model_copy(update={"noise": calibration["noise"]})
-    with campaign.blaming("scope", "full_scale"):
+    with campaign.blaming("scope", "full_scale") if options.full_scale else nullcontext():
         return _scope_for(target, options), calibration

@@ -75,6 +75,10 @@ def report(campaign: str | Path, out: str | Path | None = None, overrides: Overr
 def single_runs(campaign: Campaign, folder: RunFolder) -> dict[str, tuple[Campaign, RunFolder]]:
     """Those of a sweep by their labels, or else the campaign itself under an empty label."""
     if not campaign.sweep:
+        if folder.holds_sweep:
+            raise InputError(
+                f"{folder.path} is the folder of a sweep, and this is a single run. Choose another --out."
+            )
         return {"": (campaign, folder)}
     comparison.require_free(folder)
     return {label: (single, RunFolder(folder.path / label)) for label, single in campaign.runs().items()}
@@ -89,12 +93,12 @@ def _current_results(campaign: Campaign, folder: RunFolder) -> Results:
 
 def _run(campaign: Campaign, folder: RunFolder, whole: bool) -> Results:
     """With `whole`, it acquires before the analysis, and reports after it."""
+    runs = single_runs(campaign, folder)
     if not campaign.sweep:
         results = _evaluate(campaign, folder, acquiring=whole)
         if whole:
             write_report(results, folder.report)
         return results
-    runs = single_runs(campaign, folder)
     for single, _ in runs.values():  # a mistake in the last run should not wait for all the others
         with suppress(InvalidData):
             Plan(single, calibrating=False)

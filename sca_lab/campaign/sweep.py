@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
+from sca_lab.reports.comparison import OUTPUTS
 from sca_lab.support import limits
 from sca_lab.support.documents import Document, canonical
 from sca_lab.support.files import fingerprint
@@ -13,6 +14,7 @@ from sca_lab.support.settings import Settings
 
 Point = dict[str, Any]
 _LABEL_LENGTH = 80
+_RESERVED = (*OUTPUTS, "results.json", "run.json", "state", "earlier")
 
 
 def _dotted(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -78,7 +80,7 @@ def labels_of(points: list[Point]) -> list[str]:
     for point in points:
         values = "_".join(_slug(_shown(key, value)) for key, value in point.items())
         label = _slug(str(point.get("name") or values)) or "base"
-        if len(label) > _LABEL_LENGTH or label.lower() in labels:
+        if len(label) > _LABEL_LENGTH or label.lower() in labels or label.lower() in _RESERVED:
             label = f"{label[: _LABEL_LENGTH - 9]}-{fingerprint(point)[:8]}"
         labels[label.lower()] = label
     return list(labels.values())

@@ -45,6 +45,7 @@ def decide(results: Results) -> Results:
             f"A difference of {tvla['effect_size']:g} standard deviations at any of {_extent(results, tvla)} "
             "would have been found with 95% probability or more, and both controls passed."
         )
+        reason = " ".join([reason, *_limits_of_a_pass(results)])
     above = [success.text for success in successes if success.order > claimed]
     return {
         "verdict": verdict,
@@ -54,6 +55,15 @@ def decide(results: Results) -> Results:
         "gaps": gaps,
         "cleared": cleared,
     }
+
+
+def _limits_of_a_pass(results: Results) -> Iterator[str]:
+    tvla = results["tvla"]
+    inputs = results["datasets"][tvla["dataset"]]["inputs"]
+    if inputs and "random" not in inputs["key"]:
+        yield "The key never varied, so its own handling was not tested; 'vary: key' does that."
+    if results["claimed_order"] > (across := 2 if tvla["pairs"] else 1):
+        yield f"Above order {across}, only shares that leak at the same sample were tested."
 
 
 def _exceeds(test: Results, threshold: float) -> str:
@@ -140,7 +150,7 @@ def _gaps(results: Results) -> Iterator[str]:
     in_software = results["target"]["platform"] != "rtl"
     if claimed > 4 and not in_software:
         yield "The t-test ends at order 4; set target.claimed_order to that."
-    if claimed >= 2 and in_software:
+    if claimed >= 2 and (in_software or tvla["pairs"]):
         yield from _pair_gaps(tvla)
     if claimed >= 3 and in_software:
         yield (

@@ -59,5 +59,5 @@ def cost(
     ]
     table = tables.cost_table([design | {"cost": design} for design in designs])
     if out:
-        tables.write_table(table, Path(out, "cost"))
+        tables.write_table(table, Path(out, "cost"), replace=False)
     show(designs[0] if len(designs) == 1 else {"designs": designs}, as_json, lambda _: text.table(table))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sca_lab.support.errors import InputError
 from sca_lab.support.files import replacing
 
 Row = dict[str, Any]
@@ -179,8 +180,13 @@ def as_latex(table: Table) -> str:
     )
 
 
-def write_table(table: Table, stem: Path) -> None:
+def write_table(table: Table, stem: Path, replace: bool = True) -> None:
+    renderers = zip(FORMATS, (as_csv, as_markdown, as_latex), strict=True)
+    texts = {stem.with_suffix(f".{suffix}"): render(table) for suffix, render in renderers}
+    for path, text in texts.items():
+        if not replace and path.exists() and path.read_text("utf-8", "replace") != text:
+            raise InputError(f"{path} exists and says something else. Delete it, or choose another --out.")
     stem.parent.mkdir(parents=True, exist_ok=True)
-    for suffix, render in zip(FORMATS, (as_csv, as_markdown, as_latex), strict=True):
-        with replacing(stem.with_suffix(f".{suffix}")) as scratch:
-            scratch.write_text(render(table), encoding="utf-8")
+    for path, text in texts.items():
+        with replacing(path) as scratch:
+            scratch.write_text(text, encoding="utf-8")

@@ -24,12 +24,26 @@ Taps = np.ndarray
 OUTPUT = "the output"  # among the names of probes, which have no spaces
 
 
+def _same_in_all_traces(label: str, planes: np.ndarray) -> np.ndarray:
+    """A net's value in each cycle from 0, from blocks × planes."""
+    planes = planes.reshape(len(planes), -1, LANES)
+    always, ever = (planes == ONES).all(axis=(0, 2)), planes.any(axis=(0, 2))
+    if (always != ever).any():
+        raise InputError(
+            f"'{label}' depends on the data or the masks, first in cycle {np.argmax(always != ever)}. "
+            "Only fixed timing can be simulated; timing that depends on a secret is a leak in itself."
+        )
+    return always
+
+
 class Circuit(Target[RtlManifest]):
     def __init__(self, manifest: RtlManifest, shares: int, variant: str | None = None) -> None:
         super().__init__(manifest, shares, variant)
         if shares > manifest.max_shares or manifest.shares not in (None, shares):
             counts = manifest.shares or f"1 to {manifest.max_shares}"
-            raise InputError(f"{manifest.name} takes a share count of {counts}, not {shares}. Ask for that.")
+            raise InputError(
+                f"{manifest.name} takes a share count of {counts}, not {shares}. Change the shares."
+            )
         chosen = manifest.variants[self.variant] if self.variant else Variant()
         self.parallelism = chosen.parallelism or manifest.parallelism
         self.parameters = (
@@ -44,6 +58,7 @@ class Circuit(Target[RtlManifest]):
         self._plain = self.simulator((), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int))
         self._visits: dict[str, np.ndarray] = {}
         self.latency = self._find_latency()
+        self._done = names.matching(self.netlist, manifest.ports.done)[0].nets
 
         output = self.ports.output.reshape(len(self.ports.output), -1, self.ports.coding.bits)
         self._taps = {OUTPUT: np.stack([np.full_like(output, self.latency), output])}
@@ -70,18 +85,7 @@ class Circuit(Target[RtlManifest]):
         _, seen = self._plain.run(
             stimulus, traces, range(0), np.arange(cycles), signals[0].nets.repeat(cycles)
         )
-        always, ever = (
-            (seen.reshape(cycles, LANES) == ONES).all(axis=1),
-            seen.reshape(cycles, LANES).any(axis=1),
-        )
-        if (always != ever).any():
-            raise InputError(
-                f"'{label}' depends on the data or the masks, first in cycle "
-                f"{np.argmax(always != ever)}. Only "
-                "designs with fixed timing can be simulated; timing that depends on a "
-                "secret is a leak in itself."
-            )
-        return np.flatnonzero(always)
+        return np.flatnonzero(_same_in_all_traces(label, seen))
 
     def _find_latency(self) -> int:
         done, most, cycles = self.manifest.ports.done, self.manifest.max_cycles, 64
@@ -103,7 +107,7 @@ class Circuit(Target[RtlManifest]):
             self._visits[moment.label] = self._high_cycles(moment.label, self.latency + 1)
         if moment.visit > len(visits := self._visits[moment.label]):
             raise InputError(
-                f"'{moment.label}' is high in only {len(visits)} cycles up to the end, not {moment.visit}."
+                f"'{moment.label}' has no visit {moment.visit}; up to the end it has {len(visits)}."
             )
         return int(visits[moment.visit - 1]) + moment.after
 
@@ -126,7 +130,7 @@ class Circuit(Target[RtlManifest]):
 
     def cycles(self, window: str | None) -> range:
         if window is None:
-            return range(self.latency + 1)
+            return range(self.latency + 2)  # whatever takes the output does so at the next edge
         with self.manifest.blaming("windows", window):
             first, last = (self._cycle(moment) for _, moment in self.manifest.windows[window])
             if last < first:
@@ -156,7 +160,12 @@ class Circuit(Target[RtlManifest]):
         """The simulator's counts for those cycles, and the shares of the probes or OUTPUT named in `read`."""
         cycles, nets = np.hstack([np.zeros((2, 0), int), *(self._taps[name].reshape(2, -1) for name in read)])
         stimulus = self.ports.stimulus(traces, inputs, masks)
-        leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, cycles, nets)
+        # Any trace could end early, so all are watched for as long as they run anyway.
+        timed = np.arange(min(counted.stop, self.latency + 1))
+        watched = np.append(cycles, timed), np.append(nets, self._done.repeat(len(timed)))
+        leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, *watched)
+        seen, done = np.hsplit(seen, [len(nets) * LANES])
+        _same_in_all_traces(self.manifest.ports.done, done)
         words, shares = to_words(seen, self.ports.coding.bits, traces), {}
         if self.cipher.modulus:
             words[words == self.cipher.modulus] = 0

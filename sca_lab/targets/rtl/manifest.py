@@ -9,7 +9,7 @@ from sca_lab.support.settings import Address, Count, OneOrMany, Settings
 from sca_lab.targets.manifest import Identifier, ProbeName, TargetManifest
 
 Number = Annotated[Address, Field(ge=0, lt=1 << 31)]
-Patterns = Annotated[list[str], OneOrMany]
+Names = Annotated[list[str], OneOrMany]
 
 
 class Moment(Settings):
@@ -38,7 +38,7 @@ class Window(Settings):
 class Probe(Settings):
     """The words of all the nets, at each of the moments in turn; then those chosen by `words`."""
 
-    nets: Annotated[Patterns, Field(min_length=1)]
+    nets: Annotated[Names, Field(min_length=1)]
     at: Annotated[list[Moment], OneOrMany, Field(min_length=1)]
     words: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMany] | None = None
 
@@ -59,7 +59,7 @@ class Ports(Settings):
     reset: str = "rst"
     start: str = "start"
     done: str = "done"
-    random: str = "random"
+    random: Names = Field(default_factory=lambda: ["random"])
 
 
 class Variant(Settings):
@@ -78,11 +78,11 @@ class RtlManifest(TargetManifest, Variant):
     reset_active: Literal["high", "low"] = "high"
     reset_cycles: int = Field(2, ge=1, le=1000)
     max_cycles: Count = Field(20_000, ge=1, le=limits.CYCLES)
-    constants: dict[str, Number] = Field(default_factory=dict)
+    constants: dict[str, Annotated[Address, Field(ge=0)]] = Field(default_factory=dict)
     inputs: Inputs
     output: Port
     windows: dict[str, Window] = Field(default_factory=dict)
-    groups: Patterns | None = None
+    groups: Names | None = None
     variants: dict[Annotated[str, Field(pattern=r"^[a-z\d][a-z\d_-]*$")], Variant] = Field(
         default_factory=dict
     )

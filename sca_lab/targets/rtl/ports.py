@@ -33,7 +33,10 @@ class Ports:
             for name, size in cipher.input_sizes.items()
         }
         self.output = self._words(("output",), manifest.output, cipher.block_bytes, dict(netlist.outputs))
-        reset, start, random = (self._optional(role) for role in ("reset", "start", "random"))
+        reset, start = (self._optional(role, getattr(manifest.ports, role)) for role in ("reset", "start"))
+        random = np.concatenate(
+            [_NO_NETS, *(self._optional("random", port) for port in manifest.ports.random)]
+        )
         tied = {port: self._take(("constants", port), port, self._free) for port in manifest.constants}
         is_read = np.zeros(len(netlist), np.bool_)
         is_read[np.concatenate([netlist.a, netlist.b, *netlist.outputs.values()])] = True
@@ -47,6 +50,8 @@ class Ports:
         cycles = np.arange(-manifest.reset_cycles, 2)
         levels = [(cycles < 0) == (manifest.reset_active == "high")] * len(reset) + [cycles == 0] * len(start)
         for port, nets in tied.items():
+            if manifest.constants[port] >> len(nets):
+                raise manifest.error(("constants", port), f"does not fit the port's width of {len(nets)}.")
             levels += [np.full(len(cycles), manifest.constants[port] >> bit & 1) for bit in range(len(nets))]
         self.drive = Drive(
             manifest.reset_cycles,
@@ -63,8 +68,7 @@ class Ports:
             )
         return among.pop(port)
 
-    def _optional(self, role: str) -> Nets:
-        port = getattr(self._manifest.ports, role)
+    def _optional(self, role: str, port: str) -> Nets:
         needed = role in self._manifest.ports.model_fields_set or port in self._free
         return self._take(("ports", role), port, self._free) if needed else _NO_NETS
 

@@ -20,6 +20,7 @@ from sca_lab.support.files import cache_folder, fingerprint, replacing, shipped
 
 _PASSES = """
 proc
+delete t:$print t:$check
 setattr -set register 1 t:$*dff* %x:+[Q] w:* %i
 memory_collect
 memory_map
@@ -86,6 +87,19 @@ def _plain_name(path: Path, taken: Mapping[str, Any]) -> str:
     return f"{len(taken)}-{name}" if name in taken else name
 
 
+def _add_mentioned(source: Path, folder: Path, files: dict[str, Path]) -> None:
+    """Headers and memory images: whatever file in or below the source's folder a string names."""
+    for name in re.findall(r'"(\w[\w./ -]{0,200})"', source.read_text("utf-8", "replace")):
+        for path in (source.parent / name, folder / name):
+            if (
+                ".." not in name
+                and path.is_file()
+                and (inside := path.relative_to(folder).as_posix()) not in files
+            ):
+                files[inside] = path
+                _add_mentioned(path, folder, files)
+
+
 def synthesise(
     design: str, sources: Sequence[Path], top: str, parameters: Mapping[str, int]
 ) -> dict[str, Any]:
@@ -98,8 +112,8 @@ def synthesise(
         " ".join(["chparam", *(f"-set {name} {value}" for name, value in parameters.items()), top]),
         f"hierarchy -check -libdir gadgets -top {top}",
     ]
-    headers = (path for source in sources for kind in ("*.vh", "*.svh") for path in source.parent.glob(kind))
-    files |= {path.name: path for path in headers}
+    for source in sources:
+        _add_mentioned(source, source.parent, files)
     files |= {f"gadgets/{path.name}": path for path in (shipped("bitstreams") / "gadgets").iterdir()}
     contents = {name: path.read_bytes() for name, path in files.items()}
     contents["script.ys"] = ("\n".join(script) + _PASSES).encode()
@@ -109,8 +123,8 @@ def synthesise(
     if not built.exists():
         built.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch:
-            Path(scratch, "gadgets").mkdir()
             for name, content in contents.items():
+                Path(scratch, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, name).write_bytes(content)
             code, output = _run_yosys(Path(scratch))
             if code:
