@@ -10,7 +10,7 @@ from scalib.modeling import Lda, LdaAcc
 
 from benchmarks.timing import Side, compare
 from sca_lab import ciphers
-from sca_lab.ciphers.base import hamming_weight
+from sca_lab.ciphers.bits import hamming_weight
 from sca_lab.sasca import profiled_attack
 from sca_lab.sasca.attack import AttackSettings
 from sca_lab.traces.batch import ArraySource

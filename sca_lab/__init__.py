@@ -23,6 +23,7 @@ _HOMES = {
     "LabError": "support.errors",
     "InputError": "support.errors",
     "InvalidData": "support.errors",
+    "InvalidTag": "support.errors",
 }
 _PACKAGES = (
     "acquisition",

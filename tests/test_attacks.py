@@ -9,7 +9,7 @@ from scalib import attacks, modeling
 from scipy.special import logsumexp
 
 from sca_lab import InputError, ciphers
-from sca_lab.ciphers.base import hamming_weight
+from sca_lab.ciphers.bits import hamming_weight
 from sca_lab.sasca import Lda, correlation_attack, key_rank, profiled_attack, propagation
 from sca_lab.sasca.attack import AttackSettings
 from sca_lab.sasca.rank import word_ranks

@@ -6,7 +6,7 @@ import pytest
 
 from sca_lab import InputError, ciphers
 from sca_lab.ciphers import aes
-from sca_lab.ciphers.base import slices
+from sca_lab.ciphers.bits import slices
 
 VECTORS = Path(__file__).with_name("data") / "pyjamask.json"
 FIPS_197 = (

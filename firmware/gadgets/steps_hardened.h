@@ -11,16 +11,28 @@ static uint32_t sca_sink __attribute__((unused));
 /* With %[zero] holding 0: puts public values on both operand buses and on the data bus. */
 #define CLEAR_BUSES "str %[zero], %[sink]\n\t"
 
-/** Clears what a SHARE_WISE function may have left: the caller-saved registers and the buses. */
-static inline __attribute__((always_inline)) void end_share(void) {
+/* Out of line, a step confines its shares to registers that it restores, or that are cleared below. */
+#define SHARE_WISE static __attribute__((noinline, flatten, unused))
+#define GADGET OUT_OF_LINE
+
+enum multiplication { OVERWRITING, ACCUMULATING };
+
+/**
+ * Clears what a SHARE_WISE function may have left: the caller-saved registers, the buses, and the
+ * 24 words of stack in which it may have spilled shares.
+ */
+INLINE void end_share(void) {
     __asm__ volatile("movs r0, #0\n\t"
                      "movs r1, #0\n\t"
                      "movs r2, #0\n\t"
                      "movs r3, #0\n\t"
                      "mov r12, #0\n\t"
                      "mov lr, #0\n\t"
-                     "str r0, %[sink]"
-                     : [sink] "=m"(sca_sink)
+                     ".rept 4\n\t"
+                     "push {r0-r3, r12, lr}\n\t"
+                     ".endr\n\t"
+                     "add sp, #96"
+                     :
                      :
                      : "r0", "r1", "r2", "r3", "r12", "lr", "cc", "memory");
 }
@@ -33,8 +45,7 @@ static inline __attribute__((always_inline)) void end_share(void) {
     "mov %[t], #0\n\t"                                                                             \
     "mov %[u], #0\n\t" CLEAR_BUSES
 
-static inline __attribute__((always_inline)) void add_own_product(uint32_t *sum, const uint32_t *a,
-                                                                  const uint32_t *b) {
+INLINE void add_own_product(uint32_t *sum, const uint32_t *a, const uint32_t *b) {
     uint32_t t;
     uint32_t u;
     __asm__ volatile("ldr %[t], %[a]\n\t"
@@ -56,8 +67,8 @@ static inline __attribute__((always_inline)) void add_own_product(uint32_t *sum,
     "and %[t], %[t], %[u]\n\t" CLEAR_BUSES "bic %[u], %[fresh], %[u]\n\t" CLEAR_BUSES              \
     "eor %[t], %[t], %[u]\n\t" ACCUMULATE(sum)
 
-static inline __attribute__((always_inline)) void
-add_cross_products(uint32_t *sum, const uint32_t *a, const uint32_t *b, unsigned i, unsigned j) {
+INLINE void add_cross_products(uint32_t *sum, const uint32_t *a, const uint32_t *b, unsigned i,
+                               unsigned j) {
     uint32_t t;
     uint32_t u;
     uint32_t fresh;
@@ -70,4 +81,17 @@ add_cross_products(uint32_t *sum, const uint32_t *a, const uint32_t *b, unsigned
                      : [sum] "r"(sum), [a] "r"(a), [b] "r"(b), [i] "r"(4 * i), [j] "r"(4 * j),
                        [source] "r"(SCA_RANDOM), [zero] "r"(0)
                      : "memory");
+}
+
+INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
+                     enum multiplication kind) {
+    for (unsigned i = 0; kind == OVERWRITING && i < SHARES; i++) {
+        sum->share[i] = 0;
+    }
+    for (unsigned i = 0; i < SHARES; i++) {
+        add_own_product(&sum->share[i], &a->share[i], &b->share[i]);
+        for (unsigned j = i + 1; j < SHARES; j++) {
+            add_cross_products(sum->share, a->share, b->share, i, j);
+        }
+    }
 }

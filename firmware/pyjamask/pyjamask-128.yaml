@@ -3,9 +3,9 @@ name: pyjamask-128
 cipher: pyjamask-128
 platform: cortex-m4
 sources: [pyjamask.c]
-defines: {ROWS: 4}
 variants: [hardened, plain]
-entry: pyjamask_encrypt
+entry: encrypt_block
+operations: {decrypt: decrypt_block}
 randomness: {address: 0x50060808}
 word_order: big
 inputs:
@@ -18,14 +18,11 @@ windows:
   first-sbox: {start: begin, stop: substituted}
 probe_window: first-round
 probes:
-  x0: {at: key_added, symbol: state, word: 0}
-  x1: {at: key_added, symbol: state, word: 1}
-  x2: {at: key_added, symbol: state, word: 2}
-  x3: {at: key_added, symbol: state, word: 3}
   u0: {at: head_done, symbol: state, word: 0}
-  v1: {at: core_done, symbol: state, word: 1}
-  v2: {at: core_done, symbol: state, word: 2}
-  v3: {at: core_done, symbol: state, word: 3}
+  x1: {at: head_done, symbol: state, word: 1}
+  x2: {at: head_done, symbol: state, word: 2}
+  x3: {at: head_done, symbol: state, word: 3}
   y0: {at: substituted, symbol: state, word: 0}
-  y1: {at: substituted, symbol: state, word: 1}
-  y3: {at: substituted, symbol: state, word: 3}
+  v1: {at: substituted, symbol: state, word: 1}
+  v2: {at: substituted, symbol: state, word: 2}
+  v3: {at: substituted, symbol: state, word: 3}

@@ -1,20 +1,30 @@
 /*
- * Masked Pyjamask-96 (ROWS = 3) and Pyjamask-128 (ROWS = 4), with the key schedule run on shares.
+ * Masked Pyjamask-96 (BLOCK_WORDS = 3) and Pyjamask-128, with the key schedule run on shares.
  * Each row is a big-endian word of the block.
  */
-#include "masking.h"
+#include "block_cipher.h"
 
-enum { ROUNDS = 14, KEY_ROWS = 4 };
+enum { ROUNDS = 14, ROWS = BLOCK_WORDS, KEY_ROWS = 4 };
 
-/* The caller shares the plaintext into `state` and the key into `key`. Both are overwritten. */
 masked_u32 state[ROWS];
 masked_u32 key[KEY_ROWS];
+static masked_u32 round_key[KEY_ROWS];
+
+/* First columns of the circulant matrices: one for each row, then the key schedule's. */
+static const uint32_t MIX[] = {0xa3861085, 0x63417021, 0x692cf280, 0x48a54813, 0xb881b9ca};
+static const uint32_t UNMIX[] = {0x2037a121, 0x108ff2a0, 0x9054d8c0, 0x3354b117, 0x88300a75};
+static const uint32_t KEY_CONSTANTS[] = {0x80, 0x6a00, 0x3f0000, 0x24000000};
+static const unsigned KEY_ROTATIONS[] = {0, 8, 15, 18};
+
+/* Share i of a row. */
+#define R(row) state[row].share[i]
+#define K(row) round_key[row].share[i]
+#define FOR_EACH_ROW(row, rows) UNROLLED for (unsigned(row) = 0; (row) < (rows); (row)++)
 
 /** Multiplies by the circulant matrix with this first column: one rotation for each set bit. */
-static inline __attribute__((always_inline)) uint32_t circulant(uint32_t column, uint32_t word) {
+INLINE uint32_t circulant(uint32_t column, uint32_t word) {
     uint32_t product = 0;
-#pragma clang loop unroll(full)
-    for (unsigned by = 0; by < 32; by++) {
+    UNROLLED for (unsigned by = 0; by < 32; by++) {
         if (column >> (31 - by) & 1U) {
             product ^= rotate_right(word, by);
         }
@@ -22,93 +32,154 @@ static inline __attribute__((always_inline)) uint32_t circulant(uint32_t column,
     return product;
 }
 
-SHARE_WISE void add_round_key(unsigned i) {
-    for (unsigned row = 0; row < ROWS; row++) {
-        state[row].share[i] ^= key[row].share[i];
+INLINE void add_round_key(unsigned i) {
+    FOR_EACH_ROW(row, ROWS) { R(row) ^= K(row); }
+}
+
+/** It undoes itself. */
+INLINE void mix_key_columns(unsigned i) {
+    const uint32_t all = K(0) ^ K(1) ^ K(2) ^ K(3);
+    FOR_EACH_ROW(row, KEY_ROWS) { K(row) ^= all; }
+}
+
+INLINE void add_key_constants(unsigned i, uint32_t round) {
+    if (i == 0) {
+        FOR_EACH_ROW(row, KEY_ROWS) { K(row) ^= KEY_CONSTANTS[row] ^ (row ? 0 : round); }
     }
 }
 
-SHARE_WISE void next_round_key(unsigned i, uint32_t round) {
-    const uint32_t k0 = key[0].share[i];
-    const uint32_t k1 = key[1].share[i];
-    const uint32_t k2 = key[2].share[i];
-    const uint32_t k3 = key[3].share[i];
-    const uint32_t all = k0 ^ k1 ^ k2 ^ k3;
-    key[0].share[i] = circulant(0xb881b9ca, k0 ^ all) ^ public_share(0x80U ^ round, i);
-    key[1].share[i] = rotate_right(k1 ^ all, 8) ^ public_share(0x6a00, i);
-    key[2].share[i] = rotate_right(k2 ^ all, 15) ^ public_share(0x3f0000, i);
-    key[3].share[i] = rotate_right(k3 ^ all, 18) ^ public_share(0x24000000, i);
+INLINE void next_round_key(unsigned i, uint32_t round) {
+    mix_key_columns(i);
+    K(0) = circulant(MIX[4], K(0));
+    FOR_EACH_ROW(row, KEY_ROWS) { K(row) = rotate_right(K(row), KEY_ROTATIONS[row]); }
+    add_key_constants(i, round);
 }
 
-SHARE_WISE void mix_rows(unsigned i) {
-    state[0].share[i] = circulant(0xa3861085, state[0].share[i]);
-    state[1].share[i] = circulant(0x63417021, state[1].share[i]);
-    state[2].share[i] = circulant(0x692cf280, state[2].share[i]);
-#if ROWS == 4
-    state[3].share[i] = circulant(0x48a54813, state[3].share[i]);
-#endif
+INLINE void previous_round_key(unsigned i, uint32_t round) {
+    add_key_constants(i, round);
+    FOR_EACH_ROW(row, KEY_ROWS) { K(row) = rotate_right(K(row), -KEY_ROTATIONS[row] % 32); }
+    K(0) = circulant(UNMIX[4], K(0));
+    mix_key_columns(i);
 }
 
-#if ROWS == 4
+/* The S-box is a linear head, ANDs that each add two rows' product to a third, and a linear tail. */
+#if BLOCK_WORDS == 4
 
-SHARE_WISE void sbox_head(unsigned i) { state[0].share[i] ^= state[3].share[i]; }
+static const uint8_t ANDS[ROWS][3] = {{3, 0, 1}, {0, 1, 2}, {1, 2, 3}, {2, 0, 3}};
 
-static inline void sbox_core(void) {
-    masked_xor_and(&state[3], &state[0], &state[1]);
-    masked_xor_and(&state[0], &state[1], &state[2]);
-    masked_xor_and(&state[1], &state[2], &state[3]);
-    masked_xor_and(&state[2], &state[0], &state[3]);
+INLINE void head(unsigned i) { R(0) ^= R(3); }
+
+INLINE void undo_head(unsigned i) { head(i); }
+
+INLINE void tail(unsigned i) {
+    const uint32_t last = R(2) ^ R(1);
+    R(1) ^= R(0);
+    R(2) = not_share(R(3), i);
+    R(3) = last;
 }
 
-SHARE_WISE void sbox_tail(unsigned i) {
-    const uint32_t r1 = state[1].share[i];
-    const uint32_t r2 = state[2].share[i];
-    state[1].share[i] = r1 ^ state[0].share[i];
-    state[2].share[i] = state[3].share[i] ^ public_share(UINT32_MAX, i);
-    state[3].share[i] = r2 ^ r1;
+INLINE void undo_tail(unsigned i) {
+    const uint32_t last = not_share(R(2), i);
+    R(1) ^= R(0);
+    R(2) = R(3) ^ R(1);
+    R(3) = last;
 }
 
-#elif ROWS == 3
+#elif BLOCK_WORDS == 3
 
-SHARE_WISE void sbox_head(unsigned i) {
-    state[0].share[i] ^= state[1].share[i];
-    state[1].share[i] ^= state[2].share[i];
+static const uint8_t ANDS[ROWS][3] = {{2, 0, 1}, {0, 1, 2}, {1, 0, 2}};
+
+INLINE void head(unsigned i) {
+    R(0) ^= R(1);
+    R(1) ^= R(2);
 }
 
-static inline void sbox_core(void) {
-    masked_xor_and(&state[2], &state[0], &state[1]);
-    masked_xor_and(&state[0], &state[1], &state[2]);
-    masked_xor_and(&state[1], &state[0], &state[2]);
+INLINE void undo_head(unsigned i) {
+    R(1) ^= R(2);
+    R(0) ^= R(1);
 }
 
-SHARE_WISE void sbox_tail(unsigned i) {
-    const uint32_t r0 = state[0].share[i];
-    const uint32_t r1 = state[1].share[i];
-    state[0].share[i] = r1;
-    state[1].share[i] = r0 ^ r1;
-    state[2].share[i] ^= r0 ^ public_share(UINT32_MAX, i);
+INLINE void tail(unsigned i) {
+    R(2) ^= not_share(R(0), i);
+    R(1) ^= R(0);
+    R(0) ^= R(1);
+}
+
+INLINE void undo_tail(unsigned i) {
+    R(0) ^= R(1);
+    R(1) ^= R(0);
+    R(2) ^= not_share(R(0), i);
 }
 
 #else
-#error "Define ROWS as 3 for Pyjamask-96 or 4 for Pyjamask-128."
+#error "Define BLOCK_WORDS as 3 for Pyjamask-96 or 4 for Pyjamask-128."
 #endif
 
-void pyjamask_encrypt(void) {
+/* The designers chose this circuit for the ISW gadget without refreshing. */
+INLINE void and_gate(unsigned number) {
+    masked_xor_and_isw(&state[ANDS[number][0]], &state[ANDS[number][1]], &state[ANDS[number][2]]);
+}
+
+/* All that lies between two layers of ANDs is one step, so each share is loaded once a round. */
+
+SHARE_WISE void start_encryption(unsigned i) {
+    FOR_EACH_ROW(row, KEY_ROWS) { K(row) = key[row].share[i]; }
+    add_round_key(i);
+    head(i);
+}
+
+SHARE_WISE void finish_round(unsigned i, uint32_t round) {
+    tail(i);
+    FOR_EACH_ROW(row, ROWS) { R(row) = circulant(MIX[row], R(row)); }
+    next_round_key(i, round);
+    add_round_key(i);
+    head(i);
+}
+
+SHARE_WISE void finish_encryption(unsigned i) { undo_head(i); }
+
+SHARE_WISE void start_decryption(unsigned i) {
+    FOR_EACH_ROW(row, KEY_ROWS) { K(row) = key[row].share[i]; }
+    ROLLED for (uint32_t round = 0; round < ROUNDS; round++) { next_round_key(i, round); }
+    head(i);
+}
+
+SHARE_WISE void undo_round(unsigned i, uint32_t round) {
+    undo_head(i);
+    add_round_key(i);
+    previous_round_key(i, round);
+    FOR_EACH_ROW(row, ROWS) { R(row) = circulant(UNMIX[row], R(row)); }
+    undo_tail(i);
+}
+
+SHARE_WISE void finish_decryption(unsigned i) {
+    undo_head(i);
+    add_round_key(i);
+}
+
+void encrypt_block(void) {
     SCA_LABEL(begin);
-#pragma clang loop unroll(disable)
-    for (uint32_t round = 0; round < ROUNDS; round++) {
-        FOR_EACH_SHARE(i, add_round_key(i));
-        SCA_LABEL(key_added);
-        FOR_EACH_SHARE(i, sbox_head(i));
+    FOR_EACH_SHARE(i, start_encryption(i));
+    ROLLED for (uint32_t round = 0; round < ROUNDS; round++) {
         SCA_LABEL(head_done);
-        sbox_core();
-        SCA_LABEL(core_done);
-        FOR_EACH_SHARE(i, sbox_tail(i));
+        FOR_EACH_ROW(number, ROWS) { and_gate(number); }
         SCA_LABEL(substituted);
-        FOR_EACH_SHARE(i, mix_rows(i));
-        FOR_EACH_SHARE(i, next_round_key(i, round));
+        FOR_EACH_SHARE(i, finish_round(i, round));
         SCA_LABEL(round_done);
     }
-    FOR_EACH_SHARE(i, add_round_key(i));
+    FOR_EACH_SHARE(i, finish_encryption(i));
+    SCA_LABEL(end);
+}
+
+void decrypt_block(void) {
+    SCA_LABEL(begin);
+    FOR_EACH_SHARE(i, start_decryption(i));
+    ROLLED for (uint32_t round = ROUNDS; round-- > 0;) {
+        FOR_EACH_SHARE(i, undo_round(i, round));
+        FOR_EACH_ROW(number, ROWS) { and_gate(ROWS - 1 - number); }
+        SCA_LABEL(substituted);
+        SCA_LABEL(round_done);
+    }
+    FOR_EACH_SHARE(i, finish_decryption(i));
     SCA_LABEL(end);
 }

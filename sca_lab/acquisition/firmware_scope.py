@@ -8,11 +8,11 @@ import numpy as np
 from sca_lab.acquisition.plans import InputPlan
 from sca_lab.acquisition.scope import Request
 from sca_lab.acquisition.simulated import PILOT_TRACES, SimulatedDataset, SimulatedScope, SimulatedSettings
-from sca_lab.ciphers.base import Bytes, Fields
+from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.simulation.adc import Adc
 from sca_lab.simulation.cpu.emulator import Recording
 from sca_lab.simulation.cpu.microops import MODELS
-from sca_lab.support.errors import InputError
+from sca_lab.support.errors import InputError, InvalidData
 from sca_lab.targets.firmware import Firmware, Response
 from sca_lab.targets.target import MaskKeys
 from sca_lab.traces.batch import PROBE_PREFIX, TILE_SAMPLES, Layout
@@ -100,8 +100,13 @@ class FirmwareDataset(SimulatedDataset):
 
     def _run_to_end(self, traces: range, inputs: Fields) -> tuple[Bytes, dict[str, Bytes]]:
         response = self.emulate(traces, Recording(), to_end=True, probes=bool(self._probe_shapes))[1]
-        assert response.ciphertext is not None
-        return response.ciphertext, response.probes
+        if self.firmware.operation == "encrypt":
+            return response.output, response.probes
+        size = inputs["plaintext"].shape[1]
+        wrong = (response.output[:, :size] != inputs["plaintext"]).any(axis=1) | (response.lengths != size)
+        if wrong.any():
+            raise InvalidData(f"Trace {traces[wrong.argmax()]} of {self.name} does not decrypt to its plaintext. {self._CURE}")
+        return self.cipher.encrypt(*self.cipher.inputs_in(inputs)), {}
 
     def _record(
         self, traces: range, samples: range, probes: bool

@@ -11,7 +11,7 @@ import numpy as np
 
 from sca_lab.acquisition.scope import Request
 from sca_lab.acquisition.simulated import PILOT_TRACES, SimulatedDataset, SimulatedScope, SimulatedSettings
-from sca_lab.ciphers.base import Bytes, Fields
+from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.simulation.gates.engine import Simulator
 from sca_lab.simulation.gates.planes import BLOCK
 from sca_lab.simulation.gates.program import MODELS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sca_lab.ciphers import Cipher
-from sca_lab.ciphers.base import Fields
+from sca_lab.ciphers.bits import Fields
 from sca_lab.support.errors import InvalidData
 from sca_lab.traces.batch import TraceSource
 
@@ -15,12 +15,11 @@ def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int
         np.flatnonzero((expected != answers).any(axis=1)) if expected.shape == answers.shape else np.arange(1)
     )
     if len(wrong):
-        plaintext, answer, right = (
-            rows[wrong[0]].tobytes().hex() for rows in (fields["plaintext"], answers, expected)
-        )
+        name = cipher.public_inputs[0]
+        text, answer, right = (rows[wrong[0]].tobytes().hex() for rows in (fields[name], answers, expected))
         raise InvalidData(
             f"Trace {first_trace + wrong[0]} of {dataset} has the output {answer} for "
-            f"the plaintext {plaintext}, "
+            f"the {name} {text}, "
             f"but {cipher.name} gives {right}. {cure}"
         )
 

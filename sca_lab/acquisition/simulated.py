@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, field_serializer, field_validator, 
 
 from sca_lab.acquisition.outputs import check_outputs
 from sca_lab.acquisition.scope import Request, Scope
-from sca_lab.ciphers.base import Bytes, Fields
+from sca_lab.ciphers.bits import Bytes, Fields, planes
 from sca_lab.simulation.adc import MAX_BITS, MAX_FULL_SCALE
 from sca_lab.support import limits
 from sca_lab.support.errors import InvalidData
@@ -81,7 +81,7 @@ class SimulatedDataset(TraceSource):
         self.name, self.origin, self.n_traces = request.plan.dataset, "simulated", request.traces
         self.masks = MaskKeys.of(request.plan.seed, request.plan.dataset) if request.masks else None
         self._probe_shapes = scope.target.probe_shapes if request.plan.kind == "profiling" else {}
-        self.fields = request.plan.fields | {"ciphertext": request.plan.fields["plaintext"]}
+        self.fields = request.plan.fields | {"ciphertext": Layout("uint8", (self.cipher.output_bytes,))}
 
     @property
     def _probe_fields(self) -> dict[str, Layout]:
@@ -119,13 +119,14 @@ class SimulatedDataset(TraceSource):
         if not probes:
             return
         expected = cipher.intermediates(*cipher.inputs_in(inputs))
+        expected |= planes(expected)
         for name in expected.keys() & probes.keys():
             if not np.array_equal(cipher.unshare(probes[name]), expected[name]):
                 raise InvalidData(
                     f"The shares of probe {name} do not add up to {cipher.name}'s {name}. Check "
                     "where and when the manifest reads it."
                 )
-        for name, (blinded, mask, factor) in cipher.attack_graph().blindings.items():
+        for name, (blinded, mask, factor) in cipher.blindings.items():
             if {name, blinded, mask} <= probes.keys() and not np.array_equal(
                 probes[blinded], (factor * probes[name].astype(int) + probes[mask]) % cipher.byte_values
             ):

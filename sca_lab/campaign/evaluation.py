@@ -22,8 +22,7 @@ from sca_lab.campaign.schema import Campaign
 from sca_lab.sasca import correlation_attack, profiled_attack, survey
 from sca_lab.stats.summary import envelope
 from sca_lab.support.errors import InputError
-from sca_lab.targets.rtl.circuit import Circuit
-from sca_lab.targets.rtl.cost import cost_of
+from sca_lab.targets.costs import cost_of
 from sca_lab.traces.batch import TILE_SAMPLES, FirstTraces, TraceSource
 from sca_lab.traces.store import Store
 from sca_lab.tvla.assessment import Assessment, assess
@@ -121,7 +120,8 @@ def _describe_target(plan: Plan) -> dict[str, Any]:
             "shares": stated.shares,
         }
     target = plan.scope.target
-    return target.describe() | ({"cost": cost_of(target)} if isinstance(target, Circuit) else {})
+    costed = plan.cost or plan.platform == "rtl"
+    return target.describe() | {"public_inputs": target.public_inputs} | ({"cost": cost_of(target)} if costed else {})
 
 
 def _open(dataset: PlannedDataset, folder: RunFolder) -> TraceSource:

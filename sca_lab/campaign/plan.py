@@ -3,15 +3,15 @@
 Whatever can be refused is refused here, before a trace is acquired.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, get_args
+from typing import Any
 
 from sca_lab import ciphers
-from sca_lab.acquisition.plans import InputPlan, PlanKind
 from sca_lab.acquisition.scope import Request
 from sca_lab.campaign import schema
 from sca_lab.campaign.each_net import MIN_TRACES
+from sca_lab.campaign.inputs import input_plan
 from sca_lab.campaign.schema import Campaign
 from sca_lab.campaign.scopes import make_scope
 from sca_lab.stats.thresholds import traces_for_effect
@@ -33,7 +33,7 @@ DEFAULT_TRACES = {
     "profiling": 50_000,
     "attack": 100_000,
 }
-_ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "tweak", "window", "masks")
+_ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "tweak", "nonce", "ad", "window", "masks")
 _FILE_ONLY = ("fields", "origin")
 
 
@@ -54,7 +54,8 @@ class Plan:
         """Without `calibrating`, noise that is given as an SNR is not worked out: the plan only checks."""
         self.campaign = campaign
         wanted = campaign.datasets or self._implied_datasets()
-        self._acquires = any(dataset.file is None for dataset in wanted.values())
+        self.cost = bool(campaign.analyses and campaign.analyses.cost)
+        self._acquires = self.cost or any(dataset.file is None for dataset in wanted.values())
         self.shares = campaign.target.shares or (self.manifest.default_shares if self._acquires else 1)
         self.claimed_order = campaign.target.claimed_order or max(self.shares - 1, 1)
         if self.claimed_order > max(self.shares - 1, 1):
@@ -102,7 +103,7 @@ class Plan:
         """Those that are named. If none is, the usual ones for the datasets, less any that are switched
         off."""
         given = self.campaign.analyses or schema.Analyses()
-        if any(dict(given).values()):
+        if any(settings for name, settings in given if name != "cost") or not self.datasets:
             return given
         names = set(self.datasets)
         profiled = {"profiling", "attack"} <= names
@@ -139,13 +140,13 @@ class Plan:
         target = self.campaign.target
         with self.campaign.blaming("target", "cipher"):
             named = ciphers.get(target.cipher) if target.cipher else None
-        if not (target.manifest or self._acquires):
-            return named
-        if named and named is not ciphers.get(self.manifest.cipher):
+        cipher = ciphers.get(self.manifest.cipher) if target.manifest or self._acquires else named
+        if named and named is not cipher:
             raise self.campaign.error(
                 ("target", "cipher"), f"the manifest is for {self.manifest.cipher}. Remove this."
             )
-        return ciphers.get(self.manifest.cipher)
+        with self.campaign.blaming("target", "ad_bytes" if target.ad_bytes else "message_bytes"):
+            return cipher and target.usage.sized(cipher)
 
     def _window(self, setting: KeyPath, name: str | None) -> str | None:
         if name is not None and name not in self.manifest.windows:
@@ -180,41 +181,15 @@ class Plan:
         return FirstTraces(source, dataset.traces or source.n_traces)
 
     def _request(self, name: str, dataset: schema.Dataset) -> Request:
-        assert self.cipher and self.scope
-        kinds: tuple[PlanKind, ...] = get_args(PlanKind)
-        kind = dataset.plan or next((kind for kind in kinds if kind == name), None)
-        if kind is None:
-            message = (
-                f"is not the name of an input plan, so it needs 'plan' or 'file'. {suggest(name, kinds)}"
-            )
-            raise self.campaign.error(("datasets", name), message)
-        inputs = replace(
-            InputPlan.usual(self.cipher, kind, self.campaign.seed, name), vary=dataset.vary or "text"
-        )
-        for field in ("plaintext", "key", "tweak"):
-            if (fixed := getattr(dataset, field)) is None:
-                continue
-            setting, size = ("datasets", name, field), len(getattr(inputs, field))
-            if len(fixed) != size:
-                raise self.campaign.error(
-                    setting, f"has {len(fixed)} bytes, but {self.cipher.name} needs {size}."
-                )
-            if max(fixed, default=0) >= self.cipher.byte_values:
-                message = (
-                    f"each byte is one word of {self.cipher.name}, so it must be below "
-                    f"{self.cipher.byte_values:#x}."
-                )
-                raise self.campaign.error(setting, message)
-            if inputs.describe().get(field) == "random":
-                raise self.campaign.error(setting, f"is always random in the plan '{kind}'. Remove it.")
-            inputs = replace(inputs, **{field: fixed})
+        assert self.scope
+        inputs = input_plan(self.campaign, name, dataset, self.scope.target)
         window = (
             self._window(("datasets", name, "window"), dataset.window)
             or (None if inputs.has_groups else self.manifest.probe_window)
             or self.campaign.target.window
             or self.scope.target.default_window
         )
-        return Request(inputs, dataset.traces or DEFAULT_TRACES[kind], window, dataset.masks is not False)
+        return Request(inputs, dataset.traces or DEFAULT_TRACES[inputs.kind], window, dataset.masks is not False)
 
     def _require_dataset(self, setting: KeyPath, name: str) -> PlannedDataset:
         if name not in self.datasets:
@@ -331,10 +306,16 @@ class Plan:
         for name in ("cpa", "sasca"):
             if getattr(self, name) and self.cipher is None:
                 raise self.campaign.error(("analyses", name), "needs to know the cipher. Set target.cipher.")
+            if getattr(self, name) and self._acquires and self.campaign.target.operation != "encrypt":
+                raise self.campaign.error(("analyses", name), "attacks encryption only. Remove target.operation.")
+        if self.cpa and self.cipher and not self.cipher.cpa_models():
+            raise self.campaign.error(("analyses", "cpa"), f"has no model for {self.cipher.name}. Use another analysis.")
         if self.cpa and self.cipher and self.cpa.model not in (None, *self.cipher.cpa_models()):
             advice = suggest(self.cpa.model, self.cipher.cpa_models())
             raise self.campaign.error(("analyses", "cpa", "model"), f"no such model. {advice}")
         if self.sasca and self.cipher:
+            with self.campaign.blaming("analyses", "sasca"):
+                self.cipher.attack_graph()
             with self.campaign.blaming("analyses", "sasca", "words"):
                 self.sasca.check_words(self.cipher)
             profiling, attack = (

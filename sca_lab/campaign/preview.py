@@ -39,7 +39,7 @@ def _preview(loaded: Campaign, folder: RunFolder) -> dict[str, Any]:
             }
             for name, dataset in plan.datasets.items()
         },
-        "analyses": [name for name in ("tvla", "snr", "cpa", "sasca") if getattr(plan, name)],
+        "analyses": [name for name in ("tvla", "snr", "cpa", "sasca", "cost") if getattr(plan, name)],
         "disk_bytes": bytes_to_acquire(plan, folder),
         "tvla": None,
     }

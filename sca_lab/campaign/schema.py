@@ -18,6 +18,7 @@ from sca_lab.support import documents, limits
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.files import shipped_campaigns
 from sca_lab.support.settings import Count, Hex, Settings, parse_count
+from sca_lab.targets.target import Usage
 from sca_lab.traces.batch import Origin
 from sca_lab.traces.importers.file_source import is_hex
 from sca_lab.tvla.settings import TvlaSettings
@@ -48,6 +49,13 @@ class Target(Settings):
     optimisation: Literal["O0", "O1", "O2", "O3", "Os"] = "O2"
     window: str | None = None
     claimed_order: int | None = Field(None, ge=1)
+    operation: Literal["encrypt", "decrypt"] = "encrypt"
+    message_bytes: Count | None = Field(None, ge=1, le=limits.MESSAGE_BYTES)
+    ad_bytes: Count | None = Field(None, ge=0, le=limits.MESSAGE_BYTES)
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.operation, self.message_bytes, self.ad_bytes)
 
 
 class Dataset(Settings):
@@ -60,6 +68,8 @@ class Dataset(Settings):
     plaintext: Hex | None = None
     key: Hex | None = None
     tweak: Hex | None = None
+    nonce: Hex | None = None
+    ad: Hex | None = None
     window: str | None = None
     masks: bool | None = None
     # For traces from a file:
@@ -95,6 +105,7 @@ class Analyses(Settings):
     snr: Snr | None = None
     cpa: Cpa | None = None
     sasca: Sasca | None = None
+    cost: Settings | None = None
 
     @field_validator("*", mode="before")
     @classmethod
@@ -124,6 +135,13 @@ class Published(Settings):
     median_snr: float | None = None
     traces_to_detect: CountOrBeyond | None = None
     traces_to_rank_1: CountOrBeyond | None = None
+    cycles: Count | None = None
+    cycles_slow_generator: Count | None = None
+    cycles_per_byte: float | None = None
+    code_bytes: Count | None = None
+    ram_bytes: Count | None = None
+    and_gates: Count | None = None
+    and_gadgets: Count | None = None
 
 
 class Campaign(Settings):

@@ -6,12 +6,14 @@ from typing import Any
 from sca_lab.acquisition.simulated import SimulatedScope, SimulatedSettings
 from sca_lab.campaign.schema import Campaign
 from sca_lab.support.errors import suggest
+from sca_lab.targets.manifest import Manifest
 from sca_lab.targets.platforms import AnyManifest, build
 
 _MODELS = {"cortex-m4": ("transition", "value"), "rtl": ("registers", "toggle", "glitch")}
 _ONLY_FOR = {
     "cortex-m4": (
         ("target", "optimisation"),
+        ("target", "operation"),
         ("scope", "adc_bits"),
         ("scope", "full_scale"),
         ("scope", "max_samples"),
@@ -27,6 +29,13 @@ def _check_settings(campaign: Campaign, manifest: AnyManifest) -> None:
         raise campaign.error(
             ("target", "variant"), f"no such variant. {suggest(str(variant), manifest.variants)}"
         )
+    if campaign.target.operation == "decrypt" and isinstance(manifest, Manifest):
+        if "decrypt" not in manifest.operations:
+            message = f"{manifest.name} does not decrypt. Its manifest would name that function in 'operations'."
+            raise campaign.error(("target", "operation"), message)
+        if manifest.inputs.key.shared and not manifest.output.shared:
+            message = "the ciphertext is unmasked and would differ between the groups. Share it in the manifest."
+            raise campaign.error(("target", "operation"), message)
     for other, settings in _ONLY_FOR.items():
         for section, name in settings if other != platform else ():
             if name in getattr(campaign, section).model_fields_set:
@@ -58,7 +67,7 @@ def make_scope(
     """With it comes the calibration of its noise, if that was given as an SNR."""
     _check_settings(campaign, manifest)
     options, calibration = campaign.scope, None
-    target = build(manifest, shares, campaign.target.variant, campaign.target.optimisation)
+    target = build(manifest, shares, campaign.target.variant, campaign.target.optimisation, campaign.target.usage)
     if options.snr and calibrating:
         from sca_lab.acquisition.calibration import calibrate
 

@@ -46,6 +46,7 @@ def decide(results: Results) -> Results:
             "would have been found with 95% probability or more, and both controls passed."
         )
         reason = " ".join([reason, *_limits_of_a_pass(results)])
+    reason = " ".join([reason, *_public_inputs(results)])
     above = [success.text for success in successes if success.order > claimed]
     return {
         "verdict": verdict,
@@ -55,6 +56,16 @@ def decide(results: Results) -> Results:
         "gaps": gaps,
         "cleared": cleared,
     }
+
+
+def _public_inputs(results: Results) -> Iterator[str]:
+    inputs = results["tvla"] and results["datasets"][results["tvla"]["dataset"]]["inputs"]
+    for name in results["target"].get("public_inputs", ()) if inputs else ():
+        what = "associated data" if name == "ad" else name
+        if "random" in inputs[name]:
+            yield f"The {what} is public and unmasked, but varied, so it shows as leakage itself."
+        else:
+            yield f"The {what} is public and unmasked, so it stayed fixed{' and the key varied' * ('random' in inputs['key'])}."
 
 
 def _limits_of_a_pass(results: Results) -> Iterator[str]:

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from sca_lab.ciphers.base import AttackGraph, Bytes, Cipher, CpaModel, hamming_weight
+from sca_lab.ciphers.bits import Bytes, hamming_weight
+from sca_lab.ciphers.block import BlockCipher
+from sca_lab.ciphers.graph import AttackGraph, CpaModel
 
 ROUNDS = 10
 _BYTES = np.arange(256, dtype=np.uint8)
@@ -69,10 +71,10 @@ def _last_round_labels(ciphertext: Bytes) -> np.ndarray:
     return (ciphertext.astype(np.uint16) << 8) | ciphertext[:, _SHIFT]
 
 
-class Aes128(Cipher):
+class Aes128(BlockCipher):
     name = "aes-128"
     key_bytes = block_bytes = 16
-    rounds = ROUNDS
+    rounds, and_gates = ROUNDS, ROUNDS * 16 * 32
 
     def _last_round(self, key: Bytes, block: Bytes) -> tuple[Bytes, Bytes]:
         """The state before and after it."""

@@ -1,87 +1,61 @@
-"""What a reference model provides: the cipher itself, and the tables that attacks are built from."""
+"""What every reference model provides, and the checks on its arguments."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sca_lab.ciphers.bits import Bytes, Fields
+from sca_lab.ciphers.graph import AttackGraph, Blinding, CpaModel
 from sca_lab.support.errors import InputError
-
-Bytes = NDArray[np.uint8]  # one row for each trace
-Fields = Mapping[str, np.ndarray]
-
-
-class Blinding(NamedTuple):
-    """Two probes inside a gadget: share by share, `blinded` is `factor` × a share, plus `mask`."""
-
-    blinded: str
-    mask: str
-    factor: int
-
-
-@dataclass(frozen=True)
-class AttackGraph:
-    """The start of a cipher as separate trees, one for each word of the key.
-
-    Slice w of every intermediate is a function of key word w and public word w alone, given by
-    `tables[name][public, key]`. Shares hang below the intermediates, and blindings below the
-    shares, so the graph has no cycle.
-    """
-
-    word_bits: int
-    slice_bits: int  # 1, 2, 4 or 8; slices are counted from an intermediate's first bit
-    tables: Mapping[str, Bytes]
-    key_words: Callable[[Bytes], Bytes]
-    public_words: Callable[[Fields], Bytes]
-    blindings: Mapping[str, Blinding] = field(default_factory=dict)  # by intermediate
-
-
-@dataclass(frozen=True)
-class CpaModel:
-    """Predicts the leakage of word w as `table[labels[trace, w], guess, part]`.
-
-    Parts are what leaks at different samples, as the rows of a bitsliced S-box do.
-    """
-
-    needs: tuple[str, ...]  # the public fields, in the order that `labels` takes them
-    labels: Callable[..., np.ndarray]
-    table: Bytes
-    key_words: Callable[[Bytes], Bytes]  # the right guesses, from the key
-    to_key: Callable[[Bytes], Bytes]  # the attacked bytes of the key, from the guesses
 
 
 class Cipher(ABC):
-    """A block cipher on many blocks at once.
+    """A keyed function on many inputs at once: a block cipher, a mode, or a permutation as its modes start.
 
-    Keys, blocks and tweaks are `bytes` or arrays of bytes with one row a trace. A single one serves
-    every row, and the result is `bytes` when all arguments are. Subclasses get the key with any
-    tweak appended.
+    Arguments are `bytes` or arrays of bytes with one row a trace. A single one serves every row, and
+    the result is `bytes` when all arguments are.
     """
 
     name: str
     key_bytes: int
     block_bytes: int
     rounds: int
-    tweak_bytes = 0
-    # Where set, each byte holds one number below this prime, and shares add up modulo it.
+    tweak_bytes = nonce_bytes = tag_bytes = 0
+    # Where set, inputs are big-endian words of `word_bytes` below this prime, and shares add up modulo it.
     modulus: int | None = None
+    word_bytes = 1
+    and_gates: int | None = None  # of one bit each, in one call, without the key schedule
+    weakness = ""
+    blindings: ClassVar[Mapping[str, Blinding]] = {}  # as in its attack graph
 
     @property
-    def byte_values(self) -> int:
-        return self.modulus or 256
-
-    @property
-    def byte_bits(self) -> int:
-        return (self.byte_values - 1).bit_length()
-
-    @property
+    @abstractmethod
     def input_sizes(self) -> dict[str, int]:
         """In bytes, and in the order that `encrypt` takes them."""
-        sizes = {"key": self.key_bytes, "plaintext": self.block_bytes, "tweak": self.tweak_bytes}
-        return {name: size for name, size in sizes.items() if size}
+
+    @property
+    def output_bytes(self) -> int:
+        return self.block_bytes
+
+    @abstractmethod
+    def encrypt(self, *inputs: Any, **named: Any) -> Any: ...
+
+    @abstractmethod
+    def decrypt(self, *inputs: Any, **named: Any) -> Any:
+        """The ciphertext stands in place of the second input."""
+
+    @abstractmethod
+    def intermediates(self, *inputs: Any, **named: Any) -> dict[str, Bytes]:
+        """Named values inside the cipher, as bytes with one row a trace."""
+
+    def attack_graph(self) -> AttackGraph:
+        raise InputError(f"The words of {self.name} are too wide to attack. Use the analyses tvla and snr.")
+
+    def cpa_models(self) -> dict[str, CpaModel]:
+        """By name, the usual one first."""
+        return {}
 
     @property
     def public_inputs(self) -> tuple[str, ...]:
@@ -90,95 +64,67 @@ class Cipher(ABC):
     def inputs_in(self, fields: Fields) -> list[np.ndarray]:
         return [fields[name] for name in self.input_sizes]
 
-    def encrypt(self, key: Any, plaintext: Any, tweak: Any = None) -> Any:
-        return self._apply(self._encrypt, key, plaintext, tweak)
+    @property
+    def byte_values(self) -> int:
+        return min(self.modulus or 256, 256)
 
-    def decrypt(self, key: Any, ciphertext: Any, tweak: Any = None) -> Any:
-        return self._apply(self._decrypt, key, ciphertext, tweak)
+    @property
+    def word_bits(self) -> int:
+        return (self.modulus or 255).bit_length()
 
-    def intermediates(self, key: Any, plaintext: Any, tweak: Any = None) -> dict[str, Bytes]:
-        """Named values inside the cipher, as bytes with one row a trace."""
-        return self._intermediates(*self.checked(key, plaintext, tweak))
+    def bits_in(self, size: int) -> int:
+        return size // self.word_bytes * self.word_bits
+
+    def numbers(self, values: Bytes) -> np.ndarray:
+        """The words in the last axis."""
+        return np.ascontiguousarray(values).view(f">u{self.word_bytes}").astype(np.int64)
+
+    def as_bytes(self, numbers: np.ndarray) -> Bytes:
+        """The reverse, after reducing them."""
+        return (numbers % (self.modulus or 256)).astype(f">u{self.word_bytes}", order="C").view(np.uint8)
 
     def unshare(self, shares: Bytes) -> Bytes:
         """From traces × shares × bytes."""
         if self.modulus:
-            return (shares.sum(axis=1) % self.modulus).astype(np.uint8)
+            return self.as_bytes(self.numbers(shares).sum(axis=1))
         return np.bitwise_xor.reduce(shares, axis=1)
 
-    @abstractmethod
-    def _encrypt(self, key: Bytes, block: Bytes) -> Bytes: ...
+    def _size_of(self, name: str) -> int | None:
+        """None where any length will do."""
+        return self.output_bytes if name == "ciphertext" else self.input_sizes[name]
 
-    @abstractmethod
-    def _decrypt(self, key: Bytes, block: Bytes) -> Bytes: ...
-
-    @abstractmethod
-    def _intermediates(self, key: Bytes, block: Bytes) -> dict[str, Bytes]: ...
-
-    @abstractmethod
-    def attack_graph(self) -> AttackGraph: ...
-
-    @abstractmethod
-    def cpa_models(self) -> dict[str, CpaModel]:
-        """By name, the usual one first."""
-
-    def checked(self, key: Any, block: Any, tweak: Any = None) -> tuple[Bytes, Bytes]:
-        """The arguments as subclasses take them; an error if their sizes or values do not fit."""
-        if (tweak is None) == bool(self.tweak_bytes):
-            wanted = f"needs a tweak of {self.tweak_bytes} bytes" if self.tweak_bytes else "takes no tweak"
-            raise InputError(f"{self.name} {wanted}.")
-        given = {"key": key, "block": block, "tweak": tweak}
-        rows = {
-            what: self._as_rows(value, size, what)
-            for (what, value), size in zip(given.items(), self.input_sizes.values(), strict=False)
-        }
+    def rows(self, given: dict[str, Any]) -> dict[str, Bytes]:
+        """The named arguments with equally many rows; an error if their sizes or values do not fit."""
+        rows = {name: self._as_rows(value, name) for name, value in given.items()}
         counts = {len(values) for values in rows.values()} - {1}
         if len(counts) > 1:
-            found = " for ".join(f"{len(values)} {what}s" for what, values in rows.items())
-            raise InputError(f"Got {found}. Give one key, or one for each block.")
-        count, blocks = counts.pop() if counts else 1, rows.pop("block")
-        # One schedule serves a key that never changes, which is the usual case.
-        schedules = 1 if count and all((values == values[0]).all() for values in rows.values()) else count
-        parts = [
-            np.broadcast_to(values[:schedules], (schedules, values.shape[1])) for values in rows.values()
-        ]
-        return np.hstack(parts), np.broadcast_to(blocks, (count, self.block_bytes))
+            found = " for ".join(f"{len(values)} {name}s" for name, values in rows.items())
+            raise InputError(f"Got {found}. Give one of each, or equally many.")
+        count = counts.pop() if counts else 1
+        return {name: np.broadcast_to(values, (count, values.shape[1])) for name, values in rows.items()}
 
-    def _as_rows(self, value: Any, size: int, what: str) -> Bytes:
-        rows = np.atleast_2d(
-            np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value
-        )
-        if rows.ndim != 2 or rows.shape[1] != size:
+    def _as_rows(self, value: Any, name: str) -> Bytes:
+        rows = np.atleast_2d(np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value)
+        if rows.ndim != 2 or self._size_of(name) not in (None, rows.shape[1]):
+            found = f"{rows.shape[1]}" if rows.ndim == 2 else f"an array shaped {rows.shape}"
             raise InputError(
-                f"For {self.name}, a {what} has {size} bytes, but the {what}s given have shape {rows.shape}."
+                f"{self.name} needs a {name} of {self._size_of(name) or 'any number of'} bytes, not {found}."
             )
         if rows.dtype.kind not in "iu" or rows.min(initial=0) < 0 or rows.max(initial=0) >= self.byte_values:
             raise InputError(
-                f"For {self.name}, a {what} is made of whole numbers from 0 to {self.byte_values - 1}, "
+                f"For {self.name}, a {name} is made of whole numbers from 0 to {self.byte_values - 1}, "
                 "one a byte."
             )
-        return rows.astype(np.uint8, copy=False)
-
-    def _apply(self, direction: Callable[[Bytes, Bytes], Bytes], *arguments: Any) -> Any:
-        result = direction(*self.checked(*arguments))
-        if all(isinstance(given, bytes | bytearray | None) for given in arguments):
-            return result.tobytes()
-        return result[0] if max(map(np.ndim, arguments)) < 2 else result
-
-
-def hamming_weight(values: Bytes) -> Bytes:
-    return _WEIGHTS[values]
+        rows = rows.astype(np.uint8, copy=False)
+        if self.word_bytes > 1 and self.numbers(rows).max(initial=0) >= (self.modulus or 0):
+            raise InputError(
+                f"For {self.name}, a {name} is made of {self.word_bytes}-byte words below {self.modulus:#x}."
+            )
+        return rows
 
 
-_WEIGHTS = np.array([value.bit_count() for value in range(256)], np.uint8)
-
-
-def slices(values: Bytes, bits: int) -> Bytes:
-    """Cut each row into pieces of 1, 2, 4 or 8 bits, most significant first.
-
-    >>> slices(np.array([[0xA5, 0x01]], np.uint8), 4)
-    array([[10,  5,  0,  1]], dtype=uint8)
-    """
-    shifts = np.arange(8 - bits, -1, -bits, dtype=np.uint8)
-    pieces = (values[..., None] >> shifts) & ((1 << bits) - 1)
-    return np.asarray(pieces, np.uint8).reshape(*values.shape[:-1], -1)
+def in_kind(result: Bytes, *arguments: Any) -> Any:
+    """As `bytes`, one row or many rows, like the arguments."""
+    if all(isinstance(given, bytes | bytearray | None) for given in arguments):
+        return result.tobytes()
+    return result[0] if max(map(np.ndim, arguments)) < 2 else result

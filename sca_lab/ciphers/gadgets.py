@@ -5,11 +5,13 @@ Each adds the key, then adds the gadget's result to the last byte.
 
 import numpy as np
 
-from sca_lab.ciphers.base import AttackGraph, Bytes, Cipher, CpaModel, hamming_weight
+from sca_lab.ciphers.bits import Bytes, hamming_weight
+from sca_lab.ciphers.block import BlockCipher
+from sca_lab.ciphers.graph import AttackGraph, CpaModel
 from sca_lab.ciphers.small_psquare import SQUARING_BLINDINGS, P, squaring_tables
 
 
-class _OneGadget(Cipher):
+class _OneGadget(BlockCipher):
     rounds = 1
 
     def cpa_models(self) -> dict[str, CpaModel]:
@@ -49,7 +51,7 @@ class SquareGadget(_OneGadget):
 
     name = "square-gadget"
     key_bytes = block_bytes = 2
-    modulus = P
+    modulus, blindings = P, SQUARING_BLINDINGS
 
     @staticmethod
     def _add_square(x: np.ndarray, sign: int) -> np.ndarray:

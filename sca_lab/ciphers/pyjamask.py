@@ -1,12 +1,14 @@
 """Pyjamask-96 and Pyjamask-128 (Goudarzi et al., 2020), as the designers' code computes them."""
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sca_lab.ciphers.base import AttackGraph, Bytes, Cipher, CpaModel
+from sca_lab.ciphers.bits import Bytes, from_words, rotate_right, to_words
+from sca_lab.ciphers.block import BlockCipher
+from sca_lab.ciphers.graph import AttackGraph, CpaModel
 
 Row = NDArray[np.uint32]  # one row of the state, for every trace
 
@@ -17,15 +19,11 @@ _UNMIX = (0x2037A121, 0x108FF2A0, 0x9054D8C0, 0x3354B117)
 _KEY_MIX = 0xB881B9CA
 
 
-def _rotate_right(row: Row, by: int) -> Row:
-    return (row >> np.uint32(by)) | (row << np.uint32(-by % 32))
-
-
 @cache
 def _half_word_products(column: int) -> tuple[Row, Row]:
     low = np.arange(1 << 16, dtype=np.uint32)
-    product = np.bitwise_xor.reduce([_rotate_right(low, by) for by in range(32) if column >> (31 - by) & 1])
-    return product, _rotate_right(product, 16)
+    product = np.bitwise_xor.reduce([rotate_right(low, by) for by in range(32) if column >> (31 - by) & 1])
+    return product, rotate_right(product, 16)
 
 
 def _circulant(column: int, row: Row) -> Row:
@@ -33,12 +31,7 @@ def _circulant(column: int, row: Row) -> Row:
     return of_low.take(row & 0xFFFF) ^ of_high.take(row >> 16)
 
 
-def _to_rows(block: Bytes) -> list[Row]:
-    return list(np.ascontiguousarray(block).view(">u4").T.astype(np.uint32, order="C"))
-
-
-def _to_bytes(rows: list[Row]) -> Bytes:
-    return np.stack(rows, axis=1).astype(">u4").view(np.uint8)
+_to_rows, _to_bytes = partial(to_words, word_type=">u4"), partial(from_words, word_type=">u4")
 
 
 def _round_keys(key: Bytes) -> Iterator[list[Row]]:
@@ -48,9 +41,9 @@ def _round_keys(key: Bytes) -> Iterator[list[Row]]:
         total = rows[0] ^ rows[1] ^ rows[2] ^ rows[3]
         rows = [
             _circulant(_KEY_MIX, rows[0] ^ total) ^ np.uint32(0x80 ^ number),
-            _rotate_right(rows[1] ^ total, 8) ^ np.uint32(0x6A00),
-            _rotate_right(rows[2] ^ total, 15) ^ np.uint32(0x3F0000),
-            _rotate_right(rows[3] ^ total, 18) ^ np.uint32(0x24000000),
+            rotate_right(rows[1] ^ total, 8) ^ np.uint32(0x6A00),
+            rotate_right(rows[2] ^ total, 15) ^ np.uint32(0x3F0000),
+            rotate_right(rows[3] ^ total, 18) ^ np.uint32(0x24000000),
         ]
         yield rows
 
@@ -93,17 +86,20 @@ def _add(state: list[Row], round_key: list[Row]) -> list[Row]:
     return [row ^ key_row for row, key_row in zip(state, round_key, strict=False)]
 
 
-class Pyjamask(Cipher):
+class Pyjamask(BlockCipher):
     key_bytes = 16
     rounds = ROUNDS
 
     def __init__(self, rows: int) -> None:
-        self.rows = rows
+        self.state_rows = rows
         self.name, self.block_bytes = f"pyjamask-{32 * rows}", 4 * rows
+        self.and_gates = ROUNDS * 32 * rows
+        if rows == 3:
+            self.weakness = "A higher-order differential attack breaks all 14 rounds, given the whole codebook."
 
     def _round(self, state: list[Row], round_key: list[Row]) -> list[Row]:
         wires = _sbox_wires(_add(state, round_key))
-        return [_circulant(_MIX[row], wires[f"y{row}"]) for row in range(self.rows)]
+        return [_circulant(_MIX[row], wires[f"y{row}"]) for row in range(self.state_rows)]
 
     def _encrypt(self, key: Bytes, block: Bytes) -> Bytes:
         *round_keys, last = _round_keys(key)
@@ -128,27 +124,27 @@ class Pyjamask(Cipher):
 
     def _columns(self, block: Bytes) -> Bytes:
         """What each of the 32 S-boxes takes from a block or key, with row 0 as the top bit."""
-        bits = np.unpackbits(block[:, : self.block_bytes], axis=1).reshape(-1, self.rows, 32)
+        bits = np.unpackbits(block[:, : self.block_bytes], axis=1).reshape(-1, self.state_rows, 32)
         return np.bitwise_or.reduce(bits << self._bit_of_row(), axis=1)
 
     def _from_columns(self, columns: Bytes) -> Bytes:
         return np.packbits((columns >> self._bit_of_row()) & 1)
 
     def _bit_of_row(self) -> Bytes:
-        return np.arange(self.rows - 1, -1, -1, dtype=np.uint8)[:, None]
+        return np.arange(self.state_rows - 1, -1, -1, dtype=np.uint8)[:, None]
 
     def attack_graph(self) -> AttackGraph:
-        values = np.arange(1 << self.rows, dtype=np.uint32)
+        values = np.arange(1 << self.state_rows, dtype=np.uint32)
         inputs = values[:, None] ^ values
-        wires = _sbox_wires([np.right_shift(inputs, bit) for bit in range(self.rows - 1, -1, -1)])
+        wires = _sbox_wires([np.right_shift(inputs, bit) for bit in range(self.state_rows - 1, -1, -1)])
         tables = {name: (wire & 1).astype(np.uint8) for name, wire in wires.items()}
         return AttackGraph(
-            self.rows, 1, tables, self._columns, lambda fields: self._columns(fields["plaintext"])
+            self.state_rows, 1, tables, self._columns, lambda fields: self._columns(fields["plaintext"])
         )
 
     def cpa_models(self) -> dict[str, CpaModel]:
         tables = self.attack_graph().tables
-        weights = np.stack([tables[f"y{row}"] for row in range(self.rows)], axis=2)
+        weights = np.stack([tables[f"y{row}"] for row in range(self.state_rows)], axis=2)
         return {
             "first-round": CpaModel(("plaintext",), self._columns, weights, self._columns, self._from_columns)
         }

@@ -6,7 +6,9 @@ from itertools import islice
 
 import numpy as np
 
-from sca_lab.ciphers.base import AttackGraph, Bytes, Cipher, CpaModel, hamming_weight
+from sca_lab.ciphers.bits import Bytes, hamming_weight
+from sca_lab.ciphers.block import BlockCipher
+from sca_lab.ciphers.graph import AttackGraph, CpaModel, sbox_tables
 
 _BYTES = np.arange(256, dtype=np.uint8)
 # Each permutation takes new byte k from old byte [k].
@@ -71,12 +73,13 @@ def _sbox_distances() -> Bytes:
     return hamming_weight(_BYTES[:, None, None] ^ SBOX[_BYTES[:, None] ^ _BYTES]).reshape(-1, 256, 1)
 
 
-class Skinny(Cipher):
+class Skinny(BlockCipher):
     key_bytes = block_bytes = 16
 
     def __init__(self, tweak_words: int) -> None:
         self.name = f"skinny-128-{128 * (1 + tweak_words)}"
         self.tweak_bytes, self.rounds = 16 * tweak_words, 40 + 8 * tweak_words
+        self.and_gates = self.rounds * 16 * 8
 
     def _encrypt(self, key: Bytes, block: Bytes) -> Bytes:
         for round_key in islice(_round_keys(key), self.rounds):
@@ -102,15 +105,14 @@ class Skinny(Cipher):
 
     def _public_words(self, *plaintext_and_tweak: Bytes) -> Bytes:
         """What `x` would be under a key of zeros."""
-        tweakey, block = self.checked(bytes(self.key_bytes), *plaintext_and_tweak)
+        tweakey, block = self._checked(bytes(self.key_bytes), *plaintext_and_tweak)
         return _round(block, next(_round_keys(tweakey))).take(_KEYED_BYTES, axis=1)
 
     def attack_graph(self) -> AttackGraph:
-        keyed = _BYTES[:, None] ^ _BYTES
         return AttackGraph(
             8,
             8,
-            {"x": keyed, "y": SBOX[keyed]},
+            sbox_tables(SBOX),
             lambda key: key[:, :8],
             lambda fields: self._public_words(*(fields[name] for name in self.public_inputs)),
         )

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sca_lab.ciphers.base import AttackGraph, Blinding, Bytes, Cipher, CpaModel, hamming_weight
+from sca_lab.ciphers.bits import Bytes, hamming_weight
+from sca_lab.ciphers.block import BlockCipher
+from sca_lab.ciphers.graph import AttackGraph, Blinding, CpaModel
 
 P = 127
 Words = np.ndarray  # words × traces, with room for unreduced products
@@ -18,8 +20,13 @@ _BITS_MOVED = sum((np.arange(P, dtype=np.int32) >> bit & 1) << to for bit, to in
 _SQUARED_WORDS = [1, 2, 3, 9, 10, 11]
 
 
+def rotated_pi(by: int) -> int:
+    """The round constants are in its low 64 bits."""
+    return (_PI << 64 | _PI) >> (64 - by % 64)
+
+
 def _constants(number: int) -> list[int]:
-    return [((_PI << 64 | _PI) >> (64 - (number + 16 * j) % 64)) & 0x7F for j in range(4)]
+    return [rotated_pi(number + 16 * j) & 0x7F for j in range(4)]
 
 
 def _f(x: Words, first: int, second: int) -> Words:
@@ -73,9 +80,9 @@ def squaring_tables() -> dict[str, Bytes]:
 SQUARING_BLINDINGS = {"x": Blinding("x-blinded", "x-mask", 2)}
 
 
-class SmallPSquare(Cipher):
+class SmallPSquare(BlockCipher):
     key_bytes = block_bytes = 16
-    modulus = P
+    modulus, blindings = P, SQUARING_BLINDINGS
 
     def __init__(self, tweaks: int) -> None:
         self.name, self.tweak_bytes = f"small-psquare-{tweaks}", 16 * tweaks
@@ -103,7 +110,7 @@ class SmallPSquare(Cipher):
 
     def _public_words(self, *plaintext_and_tweak: Bytes) -> Bytes:
         """What `x` would be under a key of zeros."""
-        tweakey, block = self.checked(bytes(self.key_bytes), *plaintext_and_tweak)
+        tweakey, block = self._checked(bytes(self.key_bytes), *plaintext_and_tweak)
         return _bytes(_squared_words(_words(block) + next(_tweakeys(tweakey))))
 
     def attack_graph(self) -> AttackGraph:

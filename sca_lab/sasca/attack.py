@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from sca_lab.ciphers import AttackGraph, Cipher
-from sca_lab.ciphers.base import Bytes
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.sasca.propagation import KeyMessages, recombine
 from sca_lab.sasca.rank import key_rank, word_ranks
 from sca_lab.sasca.signals import Signal
@@ -70,16 +70,13 @@ def profiled_attack(
     settings.check_words(cipher)
     attack.require(cipher.public_inputs, "The profiled attack")
     key = fixed_key(attack, "The profiled attack")
-    cipher.checked(
-        *cipher.inputs_in({**attack.read(range(1), range(0), cipher.public_inputs).fields, "key": key})
-    )
+    first = attack.read(range(1), range(0), cipher.public_inputs).fields
+    cipher.rows({"key": key} | {name: first[name] for name in cipher.public_inputs})
     key_words = graph.key_words(key)[0]
     snr = snr or survey(profiling, cipher, save_in=save_in)
-    signals = [
-        s
-        for s in snr.signals.items
-        if s.name in graph.tables and s.size * 8 == len(key_words) * graph.slice_bits
-    ]
+    if not _signals_in(graph, snr, len(key_words)) and _signals_in(graph.by_planes(), snr, len(key_words)):
+        graph = graph.by_planes()
+    signals = _signals_in(graph, snr, len(key_words))
     if not signals:
         raise InputError(
             f"{profiling.name} has no known values to profile. It needs its keys and plaintexts, or probes "
@@ -128,10 +125,14 @@ def profiled_attack(
         ],
         "attacked_words": words.tolist(),
         "attacked_key_bits": len(words) * graph.word_bits,
-        "key_bits": cipher.byte_bits * cipher.key_bytes,
+        "key_bits": cipher.bits_in(cipher.key_bytes),
         "word_bits": graph.word_bits,
         **_ranks(counts, scores, key_words[words]),
     }
+
+
+def _signals_in(graph: AttackGraph, snr: Survey, words: int) -> list[Signal]:
+    return [s for s in snr.signals.items if s.name in graph.tables and s.size * 8 == words * graph.slice_bits]
 
 
 def _attacked_words(settings: AttackSettings, snr: Survey, first: Signal, count: int) -> np.ndarray:

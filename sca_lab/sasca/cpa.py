@@ -36,6 +36,8 @@ def correlation_attack(
     Unless a model is named, the cipher's are tried in turn until one succeeds, and the best is reported.
     """
     settings, models = settings or CpaSettings(), cipher.cpa_models()
+    if not models:
+        raise InputError(f"There is no CPA model for {cipher.name}. Use another analysis.")
     if settings.model is not None and settings.model not in models:
         raise InputError(
             f"{cipher.name} has no CPA model '{settings.model}'. {suggest(settings.model, models)}"
@@ -115,7 +117,7 @@ def _attack(
     source.require(model.needs, "This CPA model")
     key = fixed_key(source, "CPA") if "key" in source.fields else None
     for public in source.field_batches(model.needs):  # checks their sizes and values
-        cipher.checked(bytes(cipher.key_bytes) if key is None else key, *map(public.get, model.needs))
+        cipher.rows({name: public[name] for name in model.needs} | ({} if key is None else {"key": key}))
     samples, counts = (
         source.shared_by_all(source.sample_range(settings.samples)),
         _counts(source.n_traces, settings.step),
@@ -149,8 +151,8 @@ def _attack(
         "traces": source.n_traces,
         "samples": [samples.start, samples.stop],
         "key": found.tobytes().hex(),
-        "attacked_key_bits": cipher.byte_bits * found.size,
-        "key_bits": cipher.byte_bits * cipher.key_bytes,
+        "attacked_key_bits": cipher.bits_in(found.size),
+        "key_bits": cipher.bits_in(cipher.key_bytes),
         "guesses": guesses.tolist(),
         "peak_r": peak_r.tolist(),
         "peak_sample": peak_sample.astype(int).tolist(),

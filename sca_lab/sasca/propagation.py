@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sca_lab.ciphers.base import Bytes
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.sasca.transforms import LANES, at_least, constant, exp, fourier, get, log, put, walsh, waves
 from sca_lab.support import simd
 from sca_lab.support.buffers import aligned_empty

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sca_lab.ciphers import Cipher
-from sca_lab.ciphers.base import Bytes, Fields
+from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.support.errors import InputError
 from sca_lab.traces.batch import PROBE_PREFIX, TraceSource
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sca_lab.ciphers import Cipher
-from sca_lab.ciphers.base import hamming_weight
+from sca_lab.ciphers.bits import hamming_weight
 from sca_lab.sasca.signals import Signals, signals_of
 from sca_lab.stats.class_sums import ClassSums
 from sca_lab.stats.scan import Scan, passes

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sca_lab.ciphers import AttackGraph
-from sca_lab.ciphers.base import slices
+from sca_lab.ciphers.bits import slices
 from sca_lab.sasca.lda import Lda
 from sca_lab.sasca.signals import Signal
 from sca_lab.sasca.snr import Survey

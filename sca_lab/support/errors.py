@@ -20,6 +20,10 @@ class InvalidData(LabError):
     """Traces are damaged or the target gave a wrong output, so nothing may be concluded."""
 
 
+class InvalidTag(LabError):
+    """Authenticated decryption refused its input."""
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid word, or lists them when none is near."""
     choices = list(valid)

@@ -10,3 +10,4 @@ GATES = 5 * 10**6  # with the flip-flops
 GLITCH_EVALUATIONS = 2 * 10**7  # of gates, in one cycle
 CYCLES = 10**6
 SWEEP_POINTS = 10_000
+MESSAGE_BYTES = 1 << 16  # of a mode's message or associated data

@@ -13,9 +13,12 @@ def catalogue() -> dict[str, Any]:
         cipher = ciphers.get(name)
         manifests = [for_cipher(name, platform) for platform in MANIFESTS if name in in_tree(platform)]
         listed[name] = {
-            "block_bits": cipher.byte_bits * cipher.block_bytes,
-            "key_bits": cipher.byte_bits * cipher.key_bytes,
-            "tweak_bits": cipher.byte_bits * cipher.tweak_bytes,
+            "block_bits": cipher.bits_in(cipher.block_bytes),
+            "key_bits": cipher.bits_in(cipher.key_bytes),
+            "tweak_bits": cipher.bits_in(cipher.tweak_bytes),
+            "nonce_bits": 8 * cipher.nonce_bytes,
+            "tag_bits": 8 * cipher.tag_bytes,
+            "weakness": cipher.weakness or None,
             "platforms": ["python", *(manifest.platform for manifest in manifests)],
             "variants": [variant for manifest in manifests for variant in manifest.variants],
             "windows": list(dict.fromkeys(window for manifest in manifests for window in manifest.windows)),

@@ -3,24 +3,45 @@
 from pathlib import Path
 from typing import Any
 
-from sca_lab.support.errors import InputError
-from sca_lab.targets.platforms import for_cipher, read_manifest
-from sca_lab.targets.rtl.circuit import Circuit
-from sca_lab.targets.rtl.cost import cost_of
-from sca_lab.targets.rtl.manifest import RtlManifest
+from sca_lab import ciphers
+from sca_lab.support.errors import InputError, suggest
+from sca_lab.targets.platforms import MANIFESTS, build, for_cipher, in_tree, read_manifest
+from sca_lab.targets.target import Target, Usage
+
+MESSAGE_BYTES = 128
+
+
+def cost_of(target: Target[Any]) -> dict[str, Any]:
+    if target.manifest.platform == "rtl":
+        from sca_lab.targets.rtl.cost import cost_of as of_circuit
+
+        return of_circuit(target)  # type: ignore[arg-type]
+    from sca_lab.targets.firmware_cost import cost_of as of_firmware
+
+    return of_firmware(target)  # type: ignore[arg-type]
 
 
 def cost(
-    cipher: str | Path, platform: str = "rtl", shares: int | None = None, variant: str | None = None
+    cipher: str | Path,
+    platform: str | None = None,
+    shares: int | None = None,
+    variant: str | None = None,
+    operation: str = "encrypt",
+    message_bytes: int | None = None,
 ) -> dict[str, Any]:
-    """Of a shipped cipher, or of the design in a manifest."""
-    if platform.lower() != "rtl":
-        raise InputError(f"Costs are known only for the platform rtl, not for '{platform}'.")
-    is_file = Path(cipher).suffix.lower() in (".yaml", ".yml")
-    manifest = read_manifest(Path(cipher)) if is_file else for_cipher(str(cipher), "rtl")
-    if not isinstance(manifest, RtlManifest):
-        raise InputError(f"{cipher} describes firmware, and costs are known only for the platform rtl.")
-    circuit = Circuit(
-        manifest, manifest.default_shares if shares is None else shares, variant and variant.lower()
-    )
-    return circuit.describe() | cost_of(circuit)
+    """Of a shipped cipher, or of the implementation in a manifest. A mode gets 128 bytes by default."""
+    platform = platform and platform.lower()
+    if platform and platform not in MANIFESTS:
+        raise InputError(f"There are no costs for the platform '{platform}'. {suggest(platform, MANIFESTS)}")
+    if Path(cipher).suffix.lower() in (".yaml", ".yml"):
+        manifest = read_manifest(Path(cipher))
+        if platform not in (None, manifest.platform):
+            raise InputError(f"{cipher} is for the platform {manifest.platform}. Leave --platform out.")
+    else:
+        name = ciphers.get(str(cipher)).name
+        manifest = for_cipher(name, platform or next(each for each in MANIFESTS if name in in_tree(each)))
+    if message_bytes is None and isinstance(ciphers.get(manifest.cipher), ciphers.Mode):
+        message_bytes = MESSAGE_BYTES
+    shares = manifest.default_shares if shares is None else shares
+    target = build(manifest, shares, variant and variant.lower(), usage=Usage(operation.lower(), message_bytes))
+    return target.describe() | cost_of(target)

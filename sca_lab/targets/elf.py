@@ -26,13 +26,15 @@ class Elf:
         self.variables: dict[str, Symbol] = {}
         self.functions: dict[str, Symbol] = {}
         self.labels: dict[str, list[int]] = defaultdict(list)
+        self.flash_bytes = self.ram_bytes = 0
         with path.open("rb") as file:
             elf = ELFFile(file)
             for section in sorted(elf.iter_sections(), key=lambda section: section["sh_addr"]):
                 if section["sh_flags"] & SH_FLAGS.SHF_ALLOC and section["sh_size"]:
-                    self._add(
-                        section["sh_addr"], section.data(), bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
-                    )
+                    writable = bool(section["sh_flags"] & SH_FLAGS.SHF_WRITE)
+                    self._add(section["sh_addr"], section.data(), writable)
+                    self.flash_bytes += section["sh_size"] * (section["sh_type"] != "SHT_NOBITS")
+                    self.ram_bytes += section["sh_size"] * writable
             if isinstance(table := elf.get_section_by_name(".symtab"), SymbolTableSection):
                 for symbol in table.iter_symbols():
                     self._name(symbol.name, symbol["st_info"]["type"], symbol["st_value"], symbol["st_size"])

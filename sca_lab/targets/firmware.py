@@ -1,25 +1,27 @@
-"""Driving built firmware in the emulator: sharing its inputs, and reading its outputs and probes."""
+"""Driving built firmware in the emulator: its operations, windows and probes."""
 
+import copy
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from sca_lab.ciphers.base import Bytes
+from sca_lab.ciphers import Cipher, Mode
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.cpu.emulator import EmulationFault, Emulator, Execution, Recording
 from sca_lab.simulation.cpu.hooks import Moment, Probe
 from sca_lab.simulation.cpu.image import Image, Region
 from sca_lab.support.documents import KeyPath
-from sca_lab.support.errors import LabError, suggest
-from sca_lab.support.philox import random_words
+from sca_lab.support.errors import InputError, LabError, suggest
 from sca_lab.targets import toolchain
 from sca_lab.targets.elf import Elf
-from sca_lab.targets.manifest import Manifest, Point, Variable
+from sca_lab.targets.manifest import Manifest, Point
 from sca_lab.targets.source_map import SourceMap
 from sca_lab.targets.target import MaskKeys, Target
+from sca_lab.targets.variables import Place, Variables
 
 # Apart from the data, so that an overflow faults rather than corrupts it.
 _STACK_TOP = 0x20400000
@@ -29,65 +31,66 @@ _SCA_RANDOM = 0x50060808  # as in sca.h
 @dataclass(frozen=True)
 class Response:
     execution: Execution
-    ciphertext: Bytes | None
     probes: dict[str, Bytes]  # traces × shares × bytes
+    # After a run to the end: the whole output variable, and how much of it counts; −1 where it was refused.
+    output: Bytes
+    lengths: np.ndarray
 
 
 class Firmware(Target[Manifest]):
-    """A manifest built with one share count, variant and optimisation level."""
+    """A manifest built with one share count, variant and optimisation level. It encrypts; `doing` gives
+    the same binary with another operation, or other lengths."""
 
     def __init__(
         self, manifest: Manifest, shares: int, variant: str | None = None, optimisation: str = "O2"
     ) -> None:
         super().__init__(manifest, shares, variant)
-        if self.cipher.tweak_bytes or self.cipher.modulus:
-            message = "firmware cannot yet take a tweak or shares modulo a prime. Use the platform rtl."
-            raise manifest.error(("cipher",), message)
+        self.optimisation = optimisation
         self.build = toolchain.build(manifest, shares, self.variant, optimisation)
         self.elf = Elf(self.build.elf)
-        self.image = self._make_image()
-        self._word = np.dtype(">u4" if manifest.word_order == "big" else "<u4")
-        sizes = {"plaintext": self.cipher.block_bytes, "key": self.cipher.key_bytes}
-        self._inputs = {
-            name: self._addresses(("inputs", name), v, sizes[name] // 4) for name, v in manifest.inputs
-        }
-        self._output = self._addresses(("output",), manifest.output, self.cipher.block_bytes // 4)
-        self._probes = {
-            name: self._addresses(("probes", name), probe, probe.word + probe.words)[probe.word :]
-            for name, probe in manifest.probes.items()
-        }
-        self._emulators: dict[str | None, Emulator] = {}
+        self._variables = Variables(manifest, self.elf, self.cipher, shares)
+        self._probes = {name: self._variables.probe_place(name, probe) for name, probe in manifest.probes.items()}
+        self._emulators: dict[tuple[str, str | None], Emulator] = {}
         self._lock = threading.Lock()
+        self._prepare("encrypt", self.cipher, None)
 
-    def _make_image(self) -> Image:
+    def doing(self, operation: str, cipher: Cipher | None = None, ciphertext_bytes: int | None = None) -> Self:
+        """`cipher` is the same one with other lengths."""
+        other = copy.copy(self)
+        other._prepare(operation, cipher or self.cipher, ciphertext_bytes)
+        return other
+
+    def _prepare(self, operation: str, cipher: Cipher, ciphertext_bytes: int | None) -> None:
+        """Decryption takes its text from the output variable, and leaves the result in the plaintext's. Any
+        further operation changes the output variable in place."""
+        manifest, place = self.manifest, self._variables.place
+        self.operation, self.cipher, self.image = operation, cipher, self._image_for(operation)
+        manifest.require_inputs(cipher)
+        sizes = cipher.input_sizes
+        ciphertext = place(("output",), manifest.output, ciphertext_bytes or cipher.output_bytes)
+        if operation == "decrypt":
+            sizes = sizes | {"plaintext": max(ciphertext.size - cipher.tag_bytes, 0)}
+        inputs = {name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes}
+        self._inputs: dict[str, Place] = inputs
+        self._output, self._accepted = ciphertext, None
+        if operation == "decrypt":
+            self._output, self._accepted = inputs.pop("plaintext"), self._variables.word(("accepted",), manifest.accepted)
+            self._inputs = {"ciphertext": ciphertext, **inputs}
+        elif operation != "encrypt":
+            self._inputs = {"ciphertext": ciphertext}
+
+    def _image_for(self, operation: str) -> Image:
         manifest, functions = self.manifest, self.elf.functions
-        if manifest.entry not in functions:
-            raise manifest.error(("entry",), f"no such function. {suggest(manifest.entry, functions)}")
+        entries = {"encrypt": manifest.entry, **manifest.operations}
+        if operation not in entries:
+            raise InputError(f"{manifest.name} has no operation '{operation}'. It has: {', '.join(entries)}.")
+        if entries[operation] not in functions:
+            setting = ("entry",) if operation == "encrypt" else ("operations", operation)
+            raise manifest.error(setting, f"no such function. {suggest(entries[operation], functions)}")
         stack = Region(_STACK_TOP - manifest.stack_bytes, bytes(manifest.stack_bytes), writable=True)
         regions = sorted([*self.elf.regions, stack], key=lambda region: not region.writable)
         random_address = manifest.randomness.address if manifest.randomness else None
-        return Image(tuple(regions), functions[manifest.entry].address, _STACK_TOP, random_address)
-
-    def _addresses(self, setting: KeyPath, variable: Variable, words: int) -> np.ndarray:
-        """Shaped words × shares."""
-        setting = (*setting, "symbol")
-        if variable.symbol not in self.elf.variables:
-            advice = suggest(variable.symbol, (name for name in self.elf.variables if name.isidentifier()))
-            raise self.manifest.error(setting, f"no such variable. {advice} It must be global, not static.")
-        address, size = self.elf.variables[variable.symbol]
-        shares = self.shares if variable.shared else 1
-        writable = any(
-            region.writable and region.start <= address < region.end for region in self.image.regions
-        )
-        if size < 4 * words * shares or address % 4 or not writable:
-            raise self.manifest.error(
-                setting,
-                f"'{variable.symbol}' has {size} bytes at {address:#x}, but must be a "
-                "writable, word-aligned array "
-                f"of {4 * words * shares} bytes or more ({words} words in {shares} shares). "
-                "For unmasked code, set target.shares to 1.",
-            )
-        return address + 4 * np.arange(words * shares).reshape(words, shares)
+        return Image(tuple(regions), functions[entries[operation]].address, _STACK_TOP, random_address)
 
     def _moment(self, setting: KeyPath, point: Point) -> Moment:
         if point.label not in self.elf.labels:
@@ -97,26 +100,30 @@ class Firmware(Target[Manifest]):
 
     @property
     def probe_shapes(self) -> dict[str, tuple[int, int]]:
-        return {name: (at.shape[1], 4 * len(at)) for name, at in self._probes.items()}
+        """Probes describe encryption."""
+        nothing = [np.zeros((1, place.addresses.size), np.uint32) for place in self._probes.values()]
+        signals = self._signals(nothing) if self.operation == "encrypt" else {}
+        return {name: (values.shape[1], values.shape[2]) for name, values in signals.items()}
+
+    def _signals(self, probed: list[np.ndarray]) -> dict[str, Bytes]:
+        return {
+            signal: values
+            for (name, place), words in zip(self._probes.items(), probed, strict=False)
+            for signal, values in self._variables.signals(name, words, place).items()
+        }
 
     def emulator(self, window: str | None) -> Emulator:
         with self._lock:
-            if window not in self._emulators:
+            if (self.operation, window) not in self._emulators:
                 ends = self.manifest.windows[window] if window else ()
-                start, stop = [self._moment(("windows", str(window), end), point) for end, point in ends] or (
-                    None,
-                    None,
-                )
+                moments = [self._moment(("windows", str(window), end), point) for end, point in ends]
                 probes = [
-                    Probe(
-                        self._moment(("probes", name, "at"), self.manifest.probes[name].at),
-                        int(at[0, 0]),
-                        at.size,
-                    )
-                    for name, at in self._probes.items()
+                    Probe(self._moment(("probes", name, "at"), probe.at), int(at[0, 0]), at.size)
+                    for (name, (at, _, _)), probe in zip(self._probes.items(), self.manifest.probes.values(), strict=True)
                 ]
-                self._emulators[window] = Emulator(self.image, start, stop, probes)
-            return self._emulators[window]
+                start, stop = moments or (None, None)
+                self._emulators[self.operation, window] = Emulator(self.image, start, stop, probes)
+            return self._emulators[self.operation, window]
 
     @cached_property
     def source_map(self) -> SourceMap:
@@ -125,17 +132,11 @@ class Firmware(Target[Manifest]):
     def share_inputs(
         self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None
     ) -> tuple[list[int], np.ndarray]:
-        """Addresses, and the word that each holds in each trace. Without masks, share 0 is the value."""
-        addresses = np.concatenate([at.ravel() for at in self._inputs.values()]).tolist()
-        shared = random_words(masks.sharing, traces, len(addresses)) if masks else None
-        shared = np.zeros((len(traces), len(addresses)), np.uint32) if shared is None else shared
-        column = 0
-        for name, at in self._inputs.items():
-            shares = shared[:, column : column + at.size].reshape(len(traces), *at.shape)
-            words = np.ascontiguousarray(inputs[name]).view(self._word)
-            shares[..., 0] = words ^ np.bitwise_xor.reduce(shares[..., 1:], axis=2)
-            column += at.size
-        return addresses, shared
+        """Addresses, and the word that each holds in each trace. Unless it is given, the ciphertext to
+        decrypt is that of the plaintext."""
+        if "ciphertext" in self._inputs and "ciphertext" not in inputs:
+            inputs = {**inputs, "ciphertext": self.cipher.encrypt(*self.cipher.inputs_in(inputs))}
+        return self._variables.filled(self._inputs, inputs, traces, masks and masks.sharing)
 
     def run(
         self,
@@ -149,40 +150,36 @@ class Firmware(Target[Manifest]):
         **options: bool,
     ) -> Response:
         """`options` are those of `Emulator.run`."""
+        text, status = self._output.addresses.ravel().tolist(), [self._output.length_address, self._accepted]
         try:
             execution = self.emulator(window).run(
                 traces,
                 self.share_inputs(traces, inputs, masks),
                 recording,
                 random_key=masks.gadgets if masks else None,
-                outputs=self._output.ravel().tolist() if to_end else (),
+                outputs=[*text, *(address or "r0" for address in status)] if to_end else (),
                 **options,
             )
         except EmulationFault as fault:
             reads_random = f"{_SCA_RANDOM:#x}" in fault.problem
-            cure = (
-                f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'."
-                * reads_random
-            )
+            cure = f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'." * reads_random
             raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.{cure}") from None
-        ciphertext = self.cipher.unshare(self._as_bytes(execution.outputs, self._output)) if to_end else None
-        probed = zip(self._probes.items(), execution.probes, strict=False)
-        return Response(
-            execution, ciphertext, {name: self._as_bytes(words, at) for (name, at), words in probed}
-        )
-
-    def _as_bytes(self, words: np.ndarray, addresses: np.ndarray) -> Bytes:
-        """Shaped traces × shares × bytes."""
-        by_share = words.reshape(len(words), *addresses.shape).swapaxes(1, 2)
-        return by_share.astype(self._word, order="C").view(np.uint8)
+        output, lengths = np.empty((len(traces), 0), np.uint8), np.full(len(traces), self._output.size)
+        if to_end:
+            output = self.cipher.unshare(self._variables.as_bytes(execution.outputs[:, :-2], self._output))
+            lengths = execution.outputs[:, -2].astype(int) if status[0] else lengths
+            lengths = np.where(execution.outputs[:, -1], lengths, -1) if status[1] else lengths
+        return Response(execution, self._signals(execution.probes), output, lengths)
 
     def encrypt(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Bytes:
-        ciphertext = self.run(traces, inputs, masks, to_end=True).ciphertext
-        assert ciphertext is not None
-        return ciphertext
+        return self.run(traces, inputs, masks, to_end=True).output
 
     def describe(self) -> dict[str, Any]:
+        usage: dict[str, Any] = {"operation": self.operation} if self.operation != "encrypt" else {}
+        if isinstance(self.cipher, Mode):
+            usage |= {"message_bytes": self.cipher.message_bytes, "ad_bytes": self.cipher.ad_bytes}
         return super().describe() | {
+            **usage,
             "binary_sha256": self.build.sha256,
             "compiler": self.build.compiler,
             "flags": " ".join(self.build.flags),

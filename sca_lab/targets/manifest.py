@@ -5,15 +5,26 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 
 from sca_lab import ciphers
 from sca_lab.support import documents
 from sca_lab.support.errors import InputError, suggest
-from sca_lab.support.settings import Address, OneOrMany, Settings
+from sca_lab.support.settings import Address, OneOrMany, Settings, parse_span
 
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
 ProbeName = Annotated[str, Field(pattern=r"^[\w-]+$")]
+
+_MAX_PROBE_BITS = 1 << 16
+
+
+def _optional(default: Any = None, **limits: Any) -> Any:
+    """Where it is not used, it stays out of the manifest's hash."""
+    return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
+def _listed(given: Any) -> Any:
+    return list(parse_span(given)[:_MAX_PROBE_BITS]) if isinstance(given, str) else given
 
 
 class Point(Settings):
@@ -38,17 +49,46 @@ class Variable(Settings):
 
     symbol: str
     shared: bool = True
+    length: Identifier | None = _optional()
 
 
 class ProbeSettings(Variable):
     at: Point
     word: int = Field(0, ge=0)
     words: int = Field(1, ge=1)
+    planes: int | None = _optional(ge=1, le=8)
+    bits: Annotated[list[int] | None, BeforeValidator(_listed)] = _optional(min_length=1)
+    lanes: int = _optional(1, ge=1)
+
+    @property
+    def kept_bits(self) -> list[int]:
+        """Of each plane."""
+        width = 32 * self.words // (self.planes or 1)
+        return [bit * self.lanes for bit in self.bits or range(width // self.lanes)]
+
+    @model_validator(mode="after")
+    def _planes_fit(self) -> Self:
+        if not self.planes:
+            if self.bits or self.lanes > 1:
+                raise ValueError("'bits' and 'lanes' choose from planes. Give 'planes' too.")
+            return self
+        width, spare = divmod(32 * self.words, self.planes)
+        if spare or width > _MAX_PROBE_BITS:
+            raise ValueError(
+                f"{self.words} words do not make {self.planes} equal planes of at most {_MAX_PROBE_BITS:,} bits."
+            )
+        kept = self.kept_bits
+        if not kept or len(kept) % 8 or min(kept) < 0 or max(kept) >= width:
+            raise ValueError(f"must keep a multiple of 8 bits, from the {width // self.lanes} of each plane.")
+        return self
 
 
 class Inputs(Settings):
-    plaintext: Variable
+    plaintext: Variable | None = None
     key: Variable
+    tweak: Variable | None = _optional()
+    nonce: Variable | None = _optional()
+    ad: Variable | None = _optional()
 
 
 class Randomness(Settings):
@@ -100,14 +140,26 @@ class Manifest(TargetManifest):
 
     platform: Literal["cortex-m4"] = "cortex-m4"
     defines: dict[Identifier, str] = Field(default_factory=dict)
-    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z]\w*$")]], OneOrMany] = Field(
+    variants: Annotated[list[Annotated[str, Field(pattern=r"^[a-z][\w-]*$")]], OneOrMany] = Field(
         default_factory=list
     )
     entry: Identifier
+    operations: dict[Identifier, Identifier] = _optional({})
     stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
     randomness: Randomness | None = None
     word_order: Literal["little", "big"] = "little"
     inputs: Inputs
     output: Variable
+    accepted: Identifier | None = _optional()
     windows: dict[str, Window] = Field(default_factory=dict)
     probes: dict[ProbeName, ProbeSettings] = Field(default_factory=dict)
+
+    def require_inputs(self, cipher: ciphers.Cipher) -> None:
+        possible = {*cipher.input_sizes, *(["ad"] if cipher.tag_bytes else [])}
+        for name, variable in self.inputs:
+            if variable is None and name in cipher.input_sizes:
+                raise self.error(("inputs", name), f"is missing, and {cipher.name} needs it. Add it.")
+            if variable and name not in possible:
+                raise self.error(("inputs", name), f"{cipher.name} has no such input. Remove it.")
+        if cipher.tag_bytes and "decrypt" in self.operations and not self.accepted:
+            raise self.error(("accepted",), "is missing. Name the word that says whether the tag was right.")

@@ -9,23 +9,24 @@ from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.files import shipped
 from sca_lab.targets.manifest import Manifest
 from sca_lab.targets.rtl.manifest import RtlManifest
-from sca_lab.targets.target import Target
+from sca_lab.targets.target import Target, Usage
 
 AnyManifest = Manifest | RtlManifest
 MANIFESTS: dict[str, type[AnyManifest]] = {"cortex-m4": Manifest, "rtl": RtlManifest}
 _FOLDERS = {"cortex-m4": "firmware", "rtl": "bitstreams"}
+_MAX_EXTENDS = 8
 
 
-def _extended(document: documents.Document, folder: Path) -> documents.Document:
+def _extended(document: documents.Document, folder: Path, depth: int = 0) -> documents.Document:
     """Settings that it lacks come from the manifest that it `extends`."""
     name = document.data.pop(documents.spelling(document.data, "extends"), None)
     if name is None:
         return document
     if not isinstance(name, str) or Path(name).name != name:
         raise document.error(("extends",), "expected the name of a manifest in the same folder.")
-    base = documents.read(folder / name, "manifest")
-    if base.get("extends"):
-        raise document.error(("extends",), f"{name} extends a manifest itself. Name that one.")
+    if depth == _MAX_EXTENDS:
+        raise document.error(("extends",), f"goes in a circle, or through more than {depth} manifests.")
+    base = _extended(documents.read(folder / name, "manifest"), folder, depth + 1)
     own = set(map(documents.canonical, document.data))
     data = {key: value for key, value in base.data.items() if documents.canonical(key) not in own}
     places = {path: place for path, place in base.places.items() if path[0] not in own}
@@ -61,13 +62,23 @@ def for_cipher(name: str, platform: str = "cortex-m4") -> Any:
 
 
 def build(
-    manifest: AnyManifest, shares: int, variant: str | None = None, optimisation: str = "O2"
+    manifest: AnyManifest,
+    shares: int,
+    variant: str | None = None,
+    optimisation: str = "O2",
+    usage: Usage | None = None,
 ) -> Target[Any]:
+    usage = usage or Usage()
+    cipher = usage.sized(ciphers.get(manifest.cipher))
     # Each platform's engine takes a while to import.
     if isinstance(manifest, RtlManifest):
         from sca_lab.targets.rtl.circuit import Circuit
 
+        if usage.operation != "encrypt":
+            raise InputError("Hardware targets only encrypt. Leave the operation out.")
         return Circuit(manifest, shares, variant)
     from sca_lab.targets.firmware import Firmware
 
-    return Firmware(manifest, shares, variant, optimisation)
+    if usage.operation not in ("encrypt", "decrypt"):
+        raise InputError(f"There is no operation '{usage.operation}'. Choose encrypt or decrypt.")
+    return Firmware(manifest, shares, variant, optimisation).doing(usage.operation, cipher)

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from sca_lab import ciphers
-from sca_lab.ciphers.base import Bytes
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.support import limits
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.philox import stream_key
@@ -28,6 +28,23 @@ class MaskKeys(NamedTuple):
         return cls(*(stream_key(seed, dataset, stream) for stream in cls._fields))
 
 
+class Usage(NamedTuple):
+    """What a target is asked to do. The lengths are a mode's; None leaves its own."""
+
+    operation: str = "encrypt"
+    message_bytes: int | None = None
+    ad_bytes: int | None = None
+
+    def sized(self, cipher: ciphers.Cipher) -> ciphers.Cipher:
+        if (self.message_bytes, self.ad_bytes) == (None, None):
+            return cipher
+        if not isinstance(cipher, ciphers.Mode):
+            raise InputError(f"{cipher.name} is not a mode, so its lengths are fixed. Leave them out.")
+        if self.message_bytes is not None and not 0 < self.message_bytes <= limits.MESSAGE_BYTES:
+            raise InputError(f"A message has from 1 to {limits.MESSAGE_BYTES:,} bytes, not {self.message_bytes:,}.")
+        return cipher.sized(self.message_bytes, self.ad_bytes)
+
+
 class Target(ABC, Generic[M]):
     def __init__(self, manifest: M, shares: int, variant: str | None) -> None:
         if not 1 <= shares <= limits.SHARES:
@@ -44,6 +61,12 @@ class Target(ABC, Generic[M]):
     def default_window(self) -> str | None:
         """The first that the manifest names; None is the whole operation."""
         return next(iter(self.manifest.windows), None)
+
+    @property
+    def public_inputs(self) -> list[str]:
+        """Those that it handles unmasked although it masks the key."""
+        inputs = dict(self.manifest.inputs)
+        return [name for name in self.cipher.public_inputs if inputs["key"].shared and not inputs[name].shared]
 
     @property
     @abstractmethod

@@ -45,12 +45,15 @@ def run_compiler(arguments: list[str], folder: Path) -> subprocess.CompletedProc
     )
 
 
-def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str) -> Build:
-    """Compile and link; the ELF file is named by its own hash."""
+def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str, trimmed: bool = False) -> Build:
+    """Compile and link; the ELF file is named by its own hash. If `trimmed`, it has only what the entry
+    function reaches."""
+    # "plain-cache-filling" is the variant plain with the option cache-filling.
+    choices = [part.upper().replace("-", "_") for part in variant.split("-", 1)] if variant else []
     library = shipped("firmware")
     defines = {
         "SHARES": str(shares),
-        **({f"VARIANT_{variant.upper()}": "1"} if variant else {}),
+        **{f"VARIANT_{choice}": "1" for choice in choices},
         **manifest.defines,
     }
     flags = (*CORTEX_M4_FLAGS, f"-{optimisation}", *(f"-D{name}={value}" for name, value in defines.items()))
@@ -61,7 +64,8 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
         "-fdebug-compilation-dir=.",
         *(f"-ffile-prefix-map={path}={name}" for name, path in renamed.items()),
     ]
-    linking = [f"-Wl,-e,{manifest.entry}", "-Wl,--no-gc-sections", "-T", str(library / "harness/emulated.ld")]
+    sections = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"] if trimmed else ["-Wl,--no-gc-sections"]
+    linking = [f"-Wl,-e,{manifest.entry}", *sections, "-T", str(library / "harness/emulated.ld")]
     # A leading "./" keeps a name such as "-o.c" from being read as an option.
     sources = [source if Path(source).is_absolute() else f"./{source}" for source in manifest.sources]
     sources.append(str(library / "harness/memory.c"))

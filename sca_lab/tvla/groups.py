@@ -147,9 +147,8 @@ def inputs_differ(source: TraceSource, grouping: Grouping) -> bool:
         "group",
     ):
         return False
-    names: tuple[str, ...] = ("plaintext", "key")
-    if not set(names) <= set(source.fields):
+    names = [name for name in ("plaintext", "key", "tweak", "nonce", "ad") if name in source.fields]
+    if "key" not in names or not {"plaintext", "nonce"} & set(names):
         return True
-    names += ("tweak",) * ("tweak" in source.fields)
     first = source.read(range(1), range(0), names).fields
     return any((rows[name] != first[name]).any() for rows in source.field_batches(names) for name in names)

@@ -46,6 +46,7 @@ class Execution:
     leakage: NDArray[np.int16]  # traces × columns; undefined past a trace's length
     lengths: NDArray[np.int64]  # samples in the window, or as many as were needed if it stopped early
     addresses: NDArray[np.int64]  # of the instruction behind each recorded sample of the first trace
+    draws: NDArray[np.bool_]  # whether that instruction read a random word
     outputs: NDArray[np.uint32]  # traces × locations
     probes: list[NDArray[np.uint32]]  # traces × words, for each probe
 
@@ -126,7 +127,8 @@ class Emulator:
         pieces = np.split(read_last[1][1:], np.cumsum([len(outputs), *map(len, probe_cells)]))
         if not all(piece[0].all() for piece in pieces[1:-1]):
             raise LabError("A probe's label is not reached before the window closes. Use a longer window.")
-        return Execution(leakage, lengths, addresses, pieces[0].T, [piece[1:].T for piece in pieces[1:-1]])
+        probed = [piece[1:].T for piece in pieces[1:-1]]
+        return Execution(leakage, lengths, addresses & ~1, addresses & 1 == 1, pieces[0].T, probed)
 
     def _new_core(self, count: int, recording: Recording, key: np.uint64 | None, horizon: int) -> np.void:
         core = np.zeros(1, lanes.CORE)[0]

@@ -43,6 +43,7 @@ CORE = np.dtype(
                 "scratch_end",
                 "random_address",
                 "masks_on",
+                "drew",
                 "first_sample",
                 "horizon",
                 "instruction_limit",

@@ -17,8 +17,9 @@ from sca_lab.support.jit import helper, inlined
 
 _TERMS_IN_A_BYTE = 31  # each adds at most 8
 
-# (row of each sample from `first_sample` on, or -1; leakage; address of each row). The leakage is
-# shaped vectors of lanes × rows × STEP, so that writing it and transposing it both run in sequence.
+# (row of each sample from `first_sample` on, or -1; leakage; address of each row, odd if it read a random word).
+# The leakage is shaped vectors of lanes × rows × STEP, so that writing it and transposing it both run in
+# sequence.
 Recorder = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
@@ -108,7 +109,7 @@ def retire(machine: Machine, recorder: Recorder, address: int) -> int:
     running lane had executed since the window opened or closed."""
     core, cells, _, _, _ = machine
     _, leakage, addresses = recorder
-    sample = cells[SAMPLE]
+    sample, address, core.drew = cells[SAMPLE], address | core.drew, 0
     if sample < 0 or core.diverged or core.has_settled:
         return _retire_by_lane(machine, recorder, address)
     row = _row_of(core, recorder, sample)

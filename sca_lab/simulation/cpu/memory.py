@@ -43,6 +43,7 @@ def _shared_address(machine: Machine, address: int) -> int:
 @helper
 def _next_random_word(machine: Machine) -> int:
     core, cells, slots, _, _ = machine
+    core.drew = 1
     if not core.masks_on:
         return 0
     position, mask = operand(machine, cells[RANDOM_WORDS_READ], 0)

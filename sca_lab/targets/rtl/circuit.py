@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sca_lab.ciphers.base import Bytes
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.gates.engine import Simulator
 from sca_lab.simulation.gates.netlist import Nets
 from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, to_words

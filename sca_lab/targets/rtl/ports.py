@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sca_lab.ciphers.base import Bytes, Cipher
+from sca_lab.ciphers.base import Cipher
+from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.gates.engine import Stimulus
 from sca_lab.simulation.gates.masks import Coding, shared
 from sca_lab.simulation.gates.netlist import Netlist, Nets
@@ -21,7 +22,9 @@ _NO_NETS = np.zeros(0, np.int32)
 class Ports:
     def __init__(self, manifest: RtlManifest, netlist: Netlist, cipher: Cipher, shares: int) -> None:
         self._manifest, self._cipher, self._shares = manifest, cipher, shares
-        self.coding = Coding(cipher.byte_bits, bool(cipher.modulus), manifest.zero_code == "127")
+        self.coding = Coding(cipher.word_bits, bool(cipher.modulus), manifest.zero_code == "127")
+        if cipher.nonce_bytes or cipher.word_bytes > 1:
+            raise manifest.error(("cipher",), f"{cipher.name} is known only to the platform cortex-m4.")
         self._free = dict(netlist.inputs)
         if (manifest.inputs.tweak is None) == bool(cipher.tweak_bytes):
             problem = (

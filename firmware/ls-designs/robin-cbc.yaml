@@ -1,0 +1,5 @@
+name: robin-cbc
+cipher: robin-cbc
+extends: fantomas-cbc.yaml
+sources: [robin.c, ../modes/cbc.c]
+variants: [hardened, plain]

@@ -1,0 +1,5 @@
+name: robin
+cipher: robin
+extends: fantomas.yaml
+sources: [robin.c]
+variants: [hardened, plain]

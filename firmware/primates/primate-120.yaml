@@ -1,0 +1,7 @@
+name: primate-120
+cipher: primate-120
+extends: primate-80.yaml
+defines: {LEVEL: 120, LANES: 1}
+probes:
+  x: {at: round_done, symbol: state, words: 10, planes: 5, bits: "0:24"}
+  y: {at: {label: substituted, visit: 2}, symbol: state, words: 10, planes: 5, bits: "0:24"}

@@ -1,0 +1,1 @@
+"""Modes of operation, each written once over its primitive."""
