@@ -16,7 +16,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
-THIRD_ORDER = ("target.shares=3", "datasets={fixed-vs-random: {traces: 100M, store: false}}")
+THIRD_ORDER = ("target.shares=3", "datasets={fixed-vs-random: {traces: 100M, vary: text, store: false}}")
 CASES = (
     ("hardened-2-shares", "datasets.fixed-vs-random.traces=1M"),
     ("hardened-2-shares",),

@@ -1,4 +1,4 @@
-# Each hardware gadget on its own: with d shares, it leaks at order d and not below. Takes about 2 minutes.
+# Each hardware gadget on its own: with d shares, it leaks at order d and not below. Takes about a minute.
 name: gadgets
 target: {platform: rtl}
 datasets:

@@ -2,6 +2,6 @@
 name: gate-level
 target: {cipher: small-psquare-1, platform: rtl, variant: half-round, shares: 2}
 datasets:
-  fixed-vs-random: {traces: 200k, store: false}
+  fixed-vs-random: {traces: 200k, vary: text, store: false}
   profiling: {traces: 100k, store: false}
   attack: {traces: 20k, store: false}

@@ -3,7 +3,7 @@ name: masked-cores-glitch
 target: {platform: rtl, window: two-rounds}
 scope: {model: glitch}
 datasets:
-  fixed-vs-random: {traces: 1M, store: false}
+  fixed-vs-random: {traces: 1M, vary: text, store: false}
 analyses:
   tvla: {pairs: false}
 sweep:

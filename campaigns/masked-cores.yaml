@@ -3,7 +3,7 @@ name: masked-cores
 target: {platform: rtl, window: two-rounds}
 scope: {model: [registers, toggle]}
 datasets:
-  fixed-vs-random: {store: false}
+  fixed-vs-random: {vary: text, store: false}
 analyses:
   tvla: {pairs: false}
 sweep:

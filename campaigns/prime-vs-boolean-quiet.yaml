@@ -4,7 +4,7 @@ seed: 1
 target: {platform: rtl, window: two-rounds}
 scope: {model: registers, noise: 0, groups: false}
 datasets:
-  fixed-vs-random: {store: false}
+  fixed-vs-random: {vary: text, store: false}
   profiling: {traces: 1M, store: false}
   attack: {store: false}
 analyses:

@@ -7,7 +7,7 @@ seed: 1
 target: {platform: rtl, window: two-rounds}
 scope: {model: registers}
 datasets:
-  fixed-vs-random: {store: false}
+  fixed-vs-random: {vary: text, store: false}
   profiling: {traces: 1M, store: false}
   attack: {store: false}
 analyses:

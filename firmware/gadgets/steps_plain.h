@@ -23,6 +23,12 @@ INLINE operands operands_at(const masked_u32 *sum, const masked_u32 *a, const ma
     return (operands){sum->share[i], a->share[i], b->share[i]};
 }
 
+/** As opaque(), and nothing that is read later moves up, which would cost a register. */
+INLINE uint32_t settled(uint32_t value) {
+    __asm__ volatile("" : "+r"(value));
+    return value;
+}
+
 /** (a & b) ^ fresh, without ever forming a & b. */
 INLINE uint32_t blinded_product(uint32_t a, uint32_t b, uint32_t fresh) {
     return opaque(opaque(fresh & ~a) ^ opaque(a & opaque(b ^ fresh)));
@@ -31,17 +37,20 @@ INLINE uint32_t blinded_product(uint32_t a, uint32_t b, uint32_t fresh) {
 INLINE void add_cross_products(operands *i, operands *j, enum multiplication kind) {
     const uint32_t fresh = *SCA_RANDOM;
     if (kind == ACCUMULATING_BY_ISW) {
-        i->sum = opaque(i->sum ^ fresh);
-        j->sum = opaque(j->sum ^ opaque(opaque(fresh ^ (i->a & j->b)) ^ (j->a & i->b)));
+        i->sum = settled(i->sum ^ fresh);
+        j->sum = settled(j->sum ^ settled(settled(fresh ^ (i->a & j->b)) ^ (j->a & i->b)));
     } else {
-        i->sum = opaque(i->sum ^ blinded_product(i->a, j->b, fresh));
-        j->sum = opaque(j->sum ^ blinded_product(j->a, i->b, fresh));
+        i->sum = settled(i->sum ^ blinded_product(i->a, j->b, fresh));
+        j->sum = settled(j->sum ^ blinded_product(j->a, i->b, fresh));
     }
 }
 
-INLINE uint32_t with_own_product(operands own) {
-    return SHARES == 1 ? own.sum ^ (own.a & own.b) : opaque(own.sum ^ (own.a & own.b));
-}
+/* Unrolled, the inner loop needs no registers of its own. With many shares that takes too much code. */
+#if SHARES <= 32
+#define INNER_LOOP UNROLLED
+#else
+#define INNER_LOOP _Pragma("clang loop unroll_count(2)")
+#endif
 
 /** Two shares stay in registers while all later ones pass by, which halves the loads and stores. */
 INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
@@ -49,20 +58,25 @@ INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
     for (unsigned i = 0; kind == OVERWRITING && i < SHARES; i++) {
         sum->share[i] = 0;
     }
-    for (unsigned i = 0; i + 1 < SHARES; i += 2) {
-        operands first = operands_at(sum, a, b, i);
-        operands second = operands_at(sum, a, b, i + 1);
-        add_cross_products(&first, &second, kind);
-        _Pragma("clang loop unroll_count(2)") for (unsigned j = i + 2; j < SHARES; j++) {
-            operands later = operands_at(sum, a, b, j);
-            add_cross_products(&first, &later, kind);
-            add_cross_products(&second, &later, kind);
-            sum->share[j] = later.sum;
+    ROLLED for (unsigned i = 1; i < SHARES; i += 2) {
+        operands held[] = {operands_at(sum, a, b, i - 1), operands_at(sum, a, b, i)};
+        add_cross_products(&held[0], &held[1], kind);
+        UNROLLED for (unsigned k = 0; k < 2; k++) {
+            held[k].sum = settled(held[k].sum ^ (held[k].a & held[k].b));
         }
-        sum->share[i] = with_own_product(first);
-        sum->share[i + 1] = with_own_product(second);
+        INNER_LOOP for (unsigned j = SHARES - 1; j > 1; j--) {
+            if (j % 2 && j == i) {
+                break;
+            }
+            operands passing = operands_at(sum, a, b, j);
+            add_cross_products(&held[0], &passing, kind);
+            add_cross_products(&held[1], &passing, kind);
+            sum->share[j] = passing.sum;
+        }
+        sum->share[i - 1] = held[0].sum;
+        sum->share[i] = held[1].sum;
     }
     if (SHARES % 2) {
-        sum->share[SHARES - 1] = with_own_product(operands_at(sum, a, b, SHARES - 1));
+        sum->share[SHARES - 1] ^= a->share[SHARES - 1] & b->share[SHARES - 1];
     }
 }

@@ -3,12 +3,13 @@
 
 masked_u32 state[PLANES][PLANE_WORDS];
 
+/* MIX has the factors of the rows that lie one, two and three away, on either side. */
 #if LEVEL == 80
 static const uint8_t SHIFTS[ROWS] = {0, 1, 2, 4, 7};
-static const uint8_t MIX[ROWS] = {1, 18, 2, 2, 18};
+static const uint8_t MIX[ROWS / 2] = {18, 2};
 #else
 static const uint8_t SHIFTS[ROWS] = {0, 1, 2, 3, 4, 5, 7};
-static const uint8_t MIX[ROWS] = {1, 2, 15, 9, 9, 15, 2};
+static const uint8_t MIX[ROWS / 2] = {2, 15, 9};
 #endif
 
 /* The S-box goes word by word. Its inverse has two layers of ANDs, of four and five. */
@@ -97,23 +98,32 @@ INLINE void rotate_row(unsigned i, unsigned p, unsigned row, unsigned columns) {
 }
 #endif
 
-/** The row takes in a multiple of every other, by Horner's rule in GF(32). Doing it twice undoes it. */
-INLINE void mix_into_row(unsigned i, unsigned row, unsigned part) {
-    uint32_t sum[PLANES] = {0};
-    UNROLLED for (unsigned bit = PLANES; bit-- > 0;) {
-        const uint32_t doubled[PLANES] = {sum[4], sum[0], sum[1] ^ sum[4], sum[2], sum[3]};
+/** sum += factor * term, in GF(32). */
+INLINE void add_multiple(uint32_t sum[PLANES], uint32_t term[PLANES], unsigned factor) {
+    UNROLLED for (unsigned bit = 0; bit < PLANES; bit++) {
+        const uint32_t doubled[PLANES] = {term[4], term[0], term[1] ^ term[4], term[2], term[3]};
         FOR_EACH_PLANE(p) {
-            sum[p] = doubled[p];
-            UNROLLED for (unsigned other = 0; other < ROWS; other++) {
-                if (MIX[other] >> bit & 1) {
-                    sum[p] ^= PART(p, (row + other) % ROWS, part);
-                }
-            }
+            sum[p] ^= factor >> bit & 1 ? term[p] : 0;
+            term[p] = doubled[p];
         }
-        /* Reloading is as fast as spilling, and leaves nothing on the stack. */
+    }
+}
+
+/** The row takes in a multiple of every other. Doing it twice undoes it. */
+INLINE void mix_into_row(unsigned i, unsigned row, unsigned part) {
+    uint32_t sum[PLANES];
+    FOR_EACH_PLANE(p) { sum[p] = PART(p, row, part); }
+    UNROLLED for (unsigned away = 1; away <= ROWS / 2; away++) {
+        uint32_t term[PLANES];
+        FOR_EACH_PLANE(p) {
+            term[p] = opaque(PART(p, (row + away) % ROWS, part) ^ PART(p, (row + ROWS - away) % ROWS, part));
+        }
+        add_multiple(sum, term, MIX[away - 1]);
+        /* Reloading rows is as fast as spilling them, and leaves nothing on the stack. */
         __asm__ volatile("" : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3]), "+r"(sum[4]) : : "memory");
     }
     FOR_EACH_PLANE(p) { PART(p, row, part) = (row_part)sum[p]; }
+    __asm__ volatile("" ::: "memory");
 }
 
 INLINE void mix_columns(unsigned i, int undoing) {

@@ -10,9 +10,17 @@ masked_u32 state[ROWS];
 masked_u32 key[KEY_ROWS];
 static masked_u32 round_key[KEY_ROWS];
 
-/* First columns of the circulant matrices: one for each row, then the key schedule's. */
-static const uint32_t MIX[] = {0xa3861085, 0x63417021, 0x692cf280, 0x48a54813, 0xb881b9ca};
-static const uint32_t UNMIX[] = {0x2037a121, 0x108ff2a0, 0x9054d8c0, 0x3354b117, 0x88300a75};
+/** A circulant matrix: its first column, and the distance at which most of that column's ones pair up. */
+typedef struct {
+    uint32_t column;
+    unsigned gap;
+} matrix;
+
+/* One for each row, then the key schedule's. */
+static const matrix MIX[] = {
+    {0xa3861085, 5}, {0x63417021, 1}, {0x692cf280, 2}, {0x48a54813, 3}, {0xb881b9ca, 3}};
+static const matrix UNMIX[] = {
+    {0x2037a121, 3}, {0x108ff2a0, 2}, {0x9054d8c0, 1}, {0x3354b117, 4}, {0x88300a75, 4}};
 static const uint32_t KEY_CONSTANTS[] = {0x80, 0x6a00, 0x3f0000, 0x24000000};
 static const unsigned KEY_ROTATIONS[] = {0, 8, 15, 18};
 
@@ -21,12 +29,16 @@ static const unsigned KEY_ROTATIONS[] = {0, 8, 15, 18};
 #define K(row) round_key[row].share[i]
 #define FOR_EACH_ROW(row, rows) UNROLLED for (unsigned(row) = 0; (row) < (rows); (row)++)
 
-/** Multiplies by the circulant matrix with this first column: one rotation for each set bit. */
-INLINE uint32_t circulant(uint32_t column, uint32_t word) {
+/** One rotation for each one in the column, or for each pair of them. */
+INLINE uint32_t circulant(matrix m, uint32_t word) {
+    const uint32_t pair = opaque(word ^ rotate_right(word, m.gap));
     uint32_t product = 0;
     UNROLLED for (unsigned by = 0; by < 32; by++) {
-        if (column >> (31 - by) & 1U) {
-            product ^= rotate_right(word, by);
+        const uint32_t bit = 0x80000000U >> by;
+        const uint32_t partner = rotate_right(bit, m.gap);
+        if (m.column & bit) {
+            product ^= rotate_right(m.column & partner ? pair : word, by);
+            m.column &= ~(bit | partner);
         }
     }
     return product;

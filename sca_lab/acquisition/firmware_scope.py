@@ -105,7 +105,10 @@ class FirmwareDataset(SimulatedDataset):
         size = inputs["plaintext"].shape[1]
         wrong = (response.output[:, :size] != inputs["plaintext"]).any(axis=1) | (response.lengths != size)
         if wrong.any():
-            raise InvalidData(f"Trace {traces[wrong.argmax()]} of {self.name} does not decrypt to its plaintext. {self._CURE}")
+            raise InvalidData(
+                f"Trace {traces[wrong.argmax()]} of {self.name} does not decrypt to its plaintext. "
+                f"{self._CURE}"
+            )
         return self.cipher.encrypt(*self.cipher.inputs_in(inputs)), {}
 
     def _record(

@@ -33,7 +33,9 @@ class InputPlan:
         """With the default key, and zeros for all else."""
         key = np.resize(np.frombuffer(DEFAULT_KEY, np.uint8), cipher.key_bytes)
         fixed = {name: bytes(size) for name, size in cipher.input_sizes.items()}
-        return cls(cipher, kind, seed, dataset, fixed | {"key": cipher.as_bytes(cipher.numbers(key)).tobytes()}, vary)
+        return cls(
+            cipher, kind, seed, dataset, fixed | {"key": cipher.as_bytes(cipher.numbers(key)).tobytes()}, vary
+        )
 
     @property
     def has_groups(self) -> bool:
@@ -58,7 +60,9 @@ class InputPlan:
 
     def _draw(self, name: str, traces: range, count: int) -> np.ndarray:
         if self.cipher.modulus:  # from 32 bits, so uniform to 3 parts in 10⁸
-            return self.cipher.as_bytes(random_words(self.stream(name), traces, count // self.cipher.word_bytes))
+            return self.cipher.as_bytes(
+                random_words(self.stream(name), traces, count // self.cipher.word_bytes)
+            )
         return np.ascontiguousarray(random_bytes(self.stream(name), traces, count))
 
     def inputs(self, traces: range) -> dict[str, np.ndarray]:

@@ -42,7 +42,7 @@ def _row(results: dict[str, Any], folder: str) -> dict[str, Any]:
         "origin": " and ".join(sorted({dataset["origin"] for dataset in results["datasets"].values()}))
         or None,
         **{key: target.get(key) or stated.get(key) for key in ("cipher", "platform", "variant", "shares")},
-        "cost": target.get("cost"),
+        **{key: target.get(key) for key in ("operation", "message_bytes", "ad_bytes", "cost")},
         "model": scope.get("model"),
         "noise": scope.get("noise"),
         "calibration": scope.get("snr"),

@@ -121,7 +121,11 @@ def _describe_target(plan: Plan) -> dict[str, Any]:
         }
     target = plan.scope.target
     costed = plan.cost or plan.platform == "rtl"
-    return target.describe() | {"public_inputs": target.public_inputs} | ({"cost": cost_of(target)} if costed else {})
+    return (
+        target.describe()
+        | {"public_inputs": target.public_inputs}
+        | ({"cost": cost_of(target)} if costed else {})
+    )
 
 
 def _open(dataset: PlannedDataset, folder: RunFolder) -> TraceSource:

@@ -67,13 +67,16 @@ class RunFolder:
             raise InputError(f"{self.path} has no results yet. Run `sca-lab analyze` first.")
         return self._read(self.results, "verdict", "campaign")
 
-    def known_datasets(self, identities: dict[str, Any]) -> dict[str, Any]:
-        """The identities of the datasets that have run here. Refuses any that would now have other traces."""
+    def known_datasets(self, identities: dict[str, Any], sweep: bool = False) -> dict[str, Any]:
+        """The identities of the datasets that have run here. Refuses any that would now have other traces.
+        A `sweep` may take over a comparison without its runs, as a repository keeps one."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(
                 f"{self.path} is a file, so it cannot be the run folder. Choose another with --out."
             )
         if not self.record.exists():
+            if sweep and self.results.exists() and "runs" in self.read_results():
+                return {}
             if foreign := next(
                 (file for file in (self.results, self.report, self.saved_states) if file.exists()), None
             ):
@@ -93,7 +96,8 @@ class RunFolder:
 
     @contextmanager
     def claimed_for(self, campaign: Campaign, identities: dict[str, Any]) -> Iterator[None]:
-        self.known_datasets(identities)  # before the lock too, so that a refusal leaves no file behind
+        sweep = bool(campaign.sweep)
+        self.known_datasets(identities, sweep)  # before the lock too, so that a refusal leaves no file behind
         self.path.mkdir(parents=True, exist_ok=True)
         with sole_writer(self.path / ".lock", self.path):
             record = {"campaign": campaign.as_typed(), "campaign_folder": str(campaign.folder)}
@@ -102,7 +106,7 @@ class RunFolder:
                 {
                     "format": RESULTS_FORMAT,
                     **record,
-                    "datasets": self.known_datasets(identities) | identities,
+                    "datasets": self.known_datasets(identities, sweep) | identities,
                 },
             )
             yield

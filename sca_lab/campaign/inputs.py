@@ -32,7 +32,9 @@ def input_plan(campaign: Campaign, name: str, dataset: Dataset, target: Target[A
             continue
         setting, size = ("datasets", name, field), cipher.input_sizes.get(field, 0)
         if len(fixed) != size:
-            lengths = {"plaintext": "message_bytes", "ad": "ad_bytes"} if "nonce" in cipher.input_sizes else {}
+            lengths = (
+                {"plaintext": "message_bytes", "ad": "ad_bytes"} if "nonce" in cipher.input_sizes else {}
+            )
             cure = f" Or set target.{lengths[field]}." if field in lengths else ""
             raise campaign.error(setting, f"has {len(fixed)} bytes, but {cipher.name} needs {size}.{cure}")
         if not fixed:

@@ -189,7 +189,9 @@ class Plan:
             or self.campaign.target.window
             or self.scope.target.default_window
         )
-        return Request(inputs, dataset.traces or DEFAULT_TRACES[inputs.kind], window, dataset.masks is not False)
+        return Request(
+            inputs, dataset.traces or DEFAULT_TRACES[inputs.kind], window, dataset.masks is not False
+        )
 
     def _require_dataset(self, setting: KeyPath, name: str) -> PlannedDataset:
         if name not in self.datasets:
@@ -307,9 +309,13 @@ class Plan:
             if getattr(self, name) and self.cipher is None:
                 raise self.campaign.error(("analyses", name), "needs to know the cipher. Set target.cipher.")
             if getattr(self, name) and self._acquires and self.campaign.target.operation != "encrypt":
-                raise self.campaign.error(("analyses", name), "attacks encryption only. Remove target.operation.")
+                raise self.campaign.error(
+                    ("analyses", name), "attacks encryption only. Remove target.operation."
+                )
         if self.cpa and self.cipher and not self.cipher.cpa_models():
-            raise self.campaign.error(("analyses", "cpa"), f"has no model for {self.cipher.name}. Use another analysis.")
+            raise self.campaign.error(
+                ("analyses", "cpa"), f"has no model for {self.cipher.name}. Use another analysis."
+            )
         if self.cpa and self.cipher and self.cpa.model not in (None, *self.cipher.cpa_models()):
             advice = suggest(self.cpa.model, self.cipher.cpa_models())
             raise self.campaign.error(("analyses", "cpa", "model"), f"no such model. {advice}")

@@ -31,10 +31,14 @@ def _check_settings(campaign: Campaign, manifest: AnyManifest) -> None:
         )
     if campaign.target.operation == "decrypt" and isinstance(manifest, Manifest):
         if "decrypt" not in manifest.operations:
-            message = f"{manifest.name} does not decrypt. Its manifest would name that function in 'operations'."
+            message = (
+                f"{manifest.name} does not decrypt. Its manifest would name that function in 'operations'."
+            )
             raise campaign.error(("target", "operation"), message)
         if manifest.inputs.key.shared and not manifest.output.shared:
-            message = "the ciphertext is unmasked and would differ between the groups. Share it in the manifest."
+            message = (
+                "the ciphertext is unmasked and would differ between the groups. Share it in the manifest."
+            )
             raise campaign.error(("target", "operation"), message)
     for other, settings in _ONLY_FOR.items():
         for section, name in settings if other != platform else ():
@@ -67,7 +71,9 @@ def make_scope(
     """With it comes the calibration of its noise, if that was given as an SNR."""
     _check_settings(campaign, manifest)
     options, calibration = campaign.scope, None
-    target = build(manifest, shares, campaign.target.variant, campaign.target.optimisation, campaign.target.usage)
+    target = build(
+        manifest, shares, campaign.target.variant, campaign.target.optimisation, campaign.target.usage
+    )
     if options.snr and calibrating:
         from sca_lab.acquisition.calibration import calibrate
 

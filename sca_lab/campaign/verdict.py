@@ -65,7 +65,8 @@ def _public_inputs(results: Results) -> Iterator[str]:
         if "random" in inputs[name]:
             yield f"The {what} is public and unmasked, but varied, so it shows as leakage itself."
         else:
-            yield f"The {what} is public and unmasked, so it stayed fixed{' and the key varied' * ('random' in inputs['key'])}."
+            instead = " and the key varied" if "random" in inputs["key"] else ""
+            yield f"The {what} is public and unmasked, so it stayed fixed{instead}."
 
 
 def _limits_of_a_pass(results: Results) -> Iterator[str]:

@@ -62,7 +62,9 @@ def columns(words: Sequence[np.ndarray]) -> Bytes:
 
 def from_columns(values: Bytes, count: int) -> list[np.ndarray]:
     word_type = f"<u{values.shape[1] // 8}"
-    return [np.packbits(values >> j & 1, axis=1, bitorder="little").view(word_type)[:, 0] for j in range(count)]
+    return [
+        np.packbits(values >> j & 1, axis=1, bitorder="little").view(word_type)[:, 0] for j in range(count)
+    ]
 
 
 def rotate_right(word: np.ndarray, by: int) -> np.ndarray:

@@ -22,7 +22,7 @@ class BlockCipher(Cipher):
         return in_kind(self._encrypt(*self._checked(key, plaintext, tweak)), key, plaintext, tweak)
 
     def decrypt(self, key: Any, ciphertext: Any, tweak: Any = None) -> Any:
-        plaintext = self._decrypt(*self._checked(key, ciphertext, tweak, "ciphertext"))
+        plaintext = self._decrypt(*self._checked(key, ciphertext, tweak, text="ciphertext"))
         return in_kind(plaintext, key, ciphertext, tweak)
 
     def intermediates(self, key: Any, plaintext: Any, tweak: Any = None) -> dict[str, Bytes]:
@@ -37,7 +37,9 @@ class BlockCipher(Cipher):
     @abstractmethod
     def _intermediates(self, key: Bytes, block: Bytes) -> dict[str, Bytes]: ...
 
-    def _checked(self, key: Any, block: Any, tweak: Any = None, text: str = "plaintext") -> tuple[Bytes, Bytes]:
+    def _checked(
+        self, key: Any, block: Any, tweak: Any = None, *, text: str = "plaintext"
+    ) -> tuple[Bytes, Bytes]:
         if (tweak is None) == bool(self.tweak_bytes):
             wanted = f"needs a tweak of {self.tweak_bytes} bytes" if self.tweak_bytes else "takes no tweak"
             raise InputError(f"{self.name} {wanted}.")

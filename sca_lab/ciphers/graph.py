@@ -35,7 +35,7 @@ class AttackGraph:
 
     def by_planes(self) -> "AttackGraph":
         """For bitsliced code, which keeps each bit of an intermediate's bytes in a word of its own."""
-        tables = {
+        tables: dict[str, np.ndarray] = {
             plane_name(name, bit): (table >> bit) & 1
             for name, table in self.tables.items()
             for bit in range(self.word_bits)
@@ -64,9 +64,9 @@ def sbox_tables(sbox: Bytes) -> dict[str, Bytes]:
 
 
 def first_round_models(graph: AttackGraph, to_key: Callable[[Bytes], Bytes]) -> dict[str, CpaModel]:
-    """For a graph of `sbox_tables`: each bit of `y` on its own, as bitsliced code leaks it, and its weight."""
+    """For a graph of `sbox_tables`: each bit of `y` alone, as bitsliced code leaks it, and its weight."""
     y = graph.tables["y"][..., None]
-    tables = {
+    tables: dict[str, np.ndarray] = {
         "first-round": (y >> np.arange(graph.word_bits, dtype=np.uint8)) & 1,
         "first-round-weight": hamming_weight(y),
     }
@@ -75,5 +75,6 @@ def first_round_models(graph: AttackGraph, to_key: Callable[[Bytes], Bytes]) -> 
         return graph.public_words({"plaintext": plaintext})
 
     return {
-        name: CpaModel(("plaintext",), labels, table, graph.key_words, to_key) for name, table in tables.items()
+        name: CpaModel(("plaintext",), labels, table, graph.key_words, to_key)
+        for name, table in tables.items()
     }

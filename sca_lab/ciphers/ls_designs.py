@@ -64,11 +64,18 @@ class _LsDesign(BlockCipher):
     def _intermediates(self, key: Bytes, block: Bytes) -> dict[str, Bytes]:
         keyed, first, second = islice(self._states(key, block), 3)
         x = columns(_add(keyed, self._constant(0)))
-        return {"x": x, "y": self.sbox[x], "round1": from_words(first, _ROW), "round2": from_words(second, _ROW)}
+        return {
+            "x": x,
+            "y": self.sbox[x],
+            "round1": from_words(first, _ROW),
+            "round2": from_words(second, _ROW),
+        }
 
     @cached_property
     def sbox(self) -> Bytes:
-        return columns(self._substitute(from_columns(np.arange(256, dtype=np.uint8).reshape(16, 16), 8))).ravel()
+        return columns(
+            self._substitute(from_columns(np.arange(256, dtype=np.uint8).reshape(16, 16), 8))
+        ).ravel()
 
     def attack_graph(self) -> AttackGraph:
         return AttackGraph(

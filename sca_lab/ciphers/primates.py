@@ -16,7 +16,9 @@ from sca_lab.ciphers.graph import AttackGraph, sbox_tables
 State = np.ndarray
 
 ROW_BYTES = 5
-SBOX = np.frombuffer(bytes.fromhex("0100191a111d151b140504170e12021c0f0806030d0718101e091f0a160c0b13"), np.uint8)
+SBOX = np.frombuffer(
+    bytes.fromhex("0100191a111d151b140504170e12021c0f0806030d0718101e091f0a160c0b13"), np.uint8
+)
 _INVERSE_SBOX = np.argsort(SBOX).astype(np.uint8)
 _CONSTANTS = {
     "p1": bytes.fromhex("0102050a150b170e1d1b160c"),
@@ -84,7 +86,9 @@ def to_rows(data: Bytes) -> State:
 
 
 def from_rows(rows: State) -> Bytes:
-    return np.packbits(np.unpackbits(rows[..., None], axis=-1)[..., 3:].reshape(*rows.shape[:-2], -1), axis=-1)
+    return np.packbits(
+        np.unpackbits(rows[..., None], axis=-1)[..., 3:].reshape(*rows.shape[:-2], -1), axis=-1
+    )
 
 
 def start_intermediates(start: State, key_rows: int) -> dict[str, Bytes]:
@@ -100,7 +104,9 @@ def start_graph(cipher: Cipher, start: Callable[[Fields], State]) -> AttackGraph
     zeros = {name: np.zeros((1, size), np.uint8) for name, size in cipher.input_sizes.items()}
 
     def x(given: Fields) -> Bytes:
-        return start_intermediates(start(cipher.rows(zeros | dict(given))), cipher.key_bytes // ROW_BYTES)["x"]
+        return start_intermediates(start(cipher.rows(zeros | dict(given))), cipher.key_bytes // ROW_BYTES)[
+            "x"
+        ]
 
     return AttackGraph(
         5,
@@ -130,10 +136,14 @@ class Primate(Cipher):
 
     def permute(self, state: Any, name: str = "p1") -> Any:
         """Any of p1 to p4, or p1_inv, on a state that is packed like the output."""
-        return in_kind(from_rows(permute(to_rows(self.rows({"ciphertext": state})["ciphertext"]), name)), state)
+        return in_kind(
+            from_rows(permute(to_rows(self.rows({"ciphertext": state})["ciphertext"]), name)), state
+        )
 
     def encrypt(self, key: Any, nonce: Any) -> Any:
-        return in_kind(from_rows(permute(self._start(self.rows({"key": key, "nonce": nonce})), "p1")), key, nonce)
+        return in_kind(
+            from_rows(permute(self._start(self.rows({"key": key, "nonce": nonce})), "p1")), key, nonce
+        )
 
     def decrypt(self, key: Any, ciphertext: Any) -> Any:
         """Gives the nonce back."""

@@ -95,7 +95,9 @@ class Pyjamask(BlockCipher):
         self.name, self.block_bytes = f"pyjamask-{32 * rows}", 4 * rows
         self.and_gates = ROUNDS * 32 * rows
         if rows == 3:
-            self.weakness = "A higher-order differential attack breaks all 14 rounds, given the whole codebook."
+            self.weakness = (
+                "A higher-order differential attack breaks all 14 rounds, given the whole codebook."
+            )
 
     def _round(self, state: list[Row], round_key: list[Row]) -> list[Row]:
         wires = _sbox_wires(_add(state, round_key))

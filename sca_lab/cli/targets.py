@@ -7,7 +7,7 @@ import click
 
 import sca_lab
 from sca_lab.cli.common import json_option, show
-from sca_lab.reports import tables, text
+from sca_lab.reports import cost_tables, tables, text
 
 
 @click.command()
@@ -37,27 +37,31 @@ def kat(vectors: str, platform: str, shares: int, variant: str | None, as_json: 
 
 @click.command()
 @click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
-@click.option("--platform", default="rtl", show_default=True, metavar="NAME", help="Only rtl has costs.")
+@click.option("--platform", metavar="NAME", help="cortex-m4 or rtl.  [default: the first that has it]")
 @click.option("--shares", type=int, multiple=True, help="May be repeated.  [default: 2]")
 @click.option(
     "--variant", "variants", multiple=True, metavar="NAME", help="May be repeated.  [default: the first]"
 )
+@click.option("--operation", default="encrypt", show_default=True, metavar="NAME", help="Or decrypt.")
+@click.option("--bytes", "message_bytes", type=int, help="Of a mode's message.  [default: 128]")
 @click.option("--out", metavar="DIR", help="Also write cost.csv, cost.md and cost.tex there.")
 @json_option
 def cost(
     ciphers: tuple[str, ...],
-    platform: str,
+    platform: str | None,
     shares: tuple[int, ...],
     variants: tuple[str, ...],
+    operation: str,
+    message_bytes: int | None,
     out: str | None,
     as_json: bool,
 ) -> None:
-    """Area, depth, latency and randomness. CIPHER is a name or a manifest."""
+    """Time, size and randomness of firmware or hardware. CIPHER is a name or a manifest."""
     designs = [
-        sca_lab.cost(cipher, platform, count, variant)
+        sca_lab.cost(cipher, platform, count, variant, operation, message_bytes)
         for cipher, variant, count in product(ciphers, variants or [None], shares or [None])
     ]
-    table = tables.cost_table([design | {"cost": design} for design in designs])
+    table = cost_tables.cost_table([design | {"cost": design} for design in designs])
     if out:
         tables.write_table(table, Path(out, "cost"), replace=False)
     show(designs[0] if len(designs) == 1 else {"designs": designs}, as_json, lambda _: text.table(table))

@@ -1,4 +1,4 @@
-"""Tables of runs and of costs, as CSV, Markdown and LaTeX. Users' text stays text in each."""
+"""Tables, and that of runs in particular, as CSV, Markdown and LaTeX. Users' text stays text in each."""
 
 import csv
 import io
@@ -51,17 +51,17 @@ def _text(cell: Any, separator: str) -> str:
     return " ".join((cell or "").split())
 
 
-def _table(caption: str, rows: Sequence[Row], columns: dict[str, Callable[[Row], Any]]) -> Table:
+def table_of(caption: str, rows: Sequence[Row], columns: dict[str, Callable[[Row], Any]]) -> Table:
     """Columns that no row fills are left out."""
     cells = {title: [cell(row) for row in rows] for title, cell in columns.items()}
     cells = {title: column for title, column in cells.items() if any(cell is not None for cell in column)}
     return Table(caption, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
-def _at(*path: str) -> Callable[[Row], Any]:
+def at(*path: str) -> Callable[[Row], Any]:
     def cell(row: Any) -> Any:
         for key in path:
-            row = row and row.get(key)
+            row = row.get(key) if row else None
         return int(row) if isinstance(row, float) and row.is_integer() else row
 
     return cell
@@ -73,7 +73,7 @@ def _reached(part: str, count: str) -> Callable[[Row], Any]:
 
 def _published_count(name: str) -> Callable[[Row], Any]:
     def cell(row: Row) -> Any:
-        count = _at("published", name)(row)
+        count = at("published", name)(row)
         return Beyond(int(count[1:])) if isinstance(count, str) else count
 
     return cell
@@ -86,58 +86,39 @@ def _order(row: Row) -> str | None:
     )
 
 
+def published_sources(rows: Sequence[Row]) -> str:
+    sources = sorted({row["published"]["source"] for row in rows if row.get("published")})
+    return f" Published figures: {'; '.join(sources)}." if sources else ""
+
+
 def security_table(runs: Sequence[Row]) -> Table:
     origins = " and ".join(sorted({run["origin"] for run in runs if run["origin"]}))
     caption = (
         f"Side-channel evaluation, from {origins or 'no'} traces. '> N' means not reached within N traces."
     )
-    if sources := sorted({run["published"]["source"] for run in runs if run["published"]}):
-        caption += f" Published figures: {'; '.join(sources)}."
     columns = {
-        "Run": _at("name"),
-        "Cipher": _at("cipher"),
-        "Parallelism": _at("cost", "parallelism"),
-        "Cycles per round": _at("cost", "cycles_per_round"),
-        "Shares": _at("shares"),
-        "Mean SNR": _at("snr", "mean"),
-        "Median SNR": _at("snr", "median"),
+        "Run": at("name"),
+        "Cipher": at("cipher"),
+        "Parallelism": at("cost", "parallelism"),
+        "Cycles per round": at("cost", "cycles_per_round"),
+        "Shares": at("shares"),
+        "Modelled cycles": lambda row: at("cost", "cycle_method")(row) and row["cost"]["cycles"],
+        "Mean SNR": at("snr", "mean"),
+        "Median SNR": at("snr", "median"),
         "Traces to detect": _reached("tvla", "detected_at"),
         "At order": _order,
         "Traces to rank 1": _reached("sasca", "traces_to_rank_1"),
-        "Key bits attacked": _at("sasca", "attacked_key_bits"),
-        "Verdict": _at("verdict"),
-        "Published mean SNR": _at("published", "mean_snr"),
-        "Published median SNR": _at("published", "median_snr"),
+        "Key bits attacked": at("sasca", "attacked_key_bits"),
+        "Verdict": at("verdict"),
+        "Published mean SNR": at("published", "mean_snr"),
+        "Published median SNR": at("published", "median_snr"),
         "Published traces to detect": _published_count("traces_to_detect"),
         "Published traces to rank 1": _published_count("traces_to_rank_1"),
-        "Model": _at("model"),
-        "Added noise": _at("noise"),
-        "Traces": _at("origin"),
+        "Model": at("model"),
+        "Added noise": at("noise"),
+        "Traces": at("origin"),
     }
-    return _table(caption, runs, columns)
-
-
-def cost_table(designs: Sequence[Row]) -> Table:
-    """Each design has its `cipher`, `variant`, `shares` and `cost`."""
-    designs = list(
-        {str([d[key] for key in ("cipher", "variant", "shares", "cost")]): d for d in designs}.values()
-    )
-    columns = {
-        "Cipher": _at("cipher"),
-        "Variant": _at("variant"),
-        "Parallelism": _at("cost", "parallelism"),
-        "Shares": _at("shares"),
-        "Area (GE)": _at("cost", "area_ge"),
-        "Gates": _at("cost", "gates"),
-        "Flip-flops": _at("cost", "flip_flops"),
-        "Logic depth": _at("cost", "logic_depth"),
-        "Latency (cycles)": _at("cost", "cycles"),
-        "Cycles per round": _at("cost", "cycles_per_round"),
-        "Random bits per cycle": _at("cost", "random_bits_per_cycle"),
-    }
-    return _table(
-        f"Cost, estimated from synthesis. Area: {designs[0]['cost']['area_method']}", designs, columns
-    )
+    return table_of(caption + published_sources(runs), runs, columns)
 
 
 def as_csv(table: Table) -> str:

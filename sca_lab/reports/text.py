@@ -1,14 +1,15 @@
 """Results as lines for a terminal."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
-from sca_lab.reports.tables import Table, security_table
+from sca_lab.reports.cost_tables import cost_table, tables_of
+from sca_lab.reports.tables import Table
 
 Result = dict[str, Any]
-_LISTED_LEAKS = 5
+_LISTED_LEAKS, _LISTED_NAMES = 5, 8
 _ONLY_IN_FILES = ("Cipher", "Parallelism", "Cycles", "Mean", "Key bits", "Published", "Model", "Added")
 
 
@@ -67,6 +68,9 @@ def verdict(results: Result) -> Iterator[str]:
             for leak in leaks[:_LISTED_LEAKS]
         ]
         yield from _table(rows)
+    if "cycle_method" in (results["target"] or {}).get("cost", {}):
+        yield ""
+        yield from table(cost_table([results["target"]]))
     if nets := _leaking_nets(results):
         yield "\nLeaking nets:"
         rows = [
@@ -95,7 +99,11 @@ def table(content: Table, without: Sequence[str] = ()) -> Iterator[str]:
 
 
 def comparison(results: Result) -> Iterator[str]:
-    yield from table(security_table(results["runs"]), _ONLY_IN_FILES)
+    made = tables_of(results["runs"])
+    if "table" not in made:
+        yield from table(made["cost"], ("Published:", "Rounds"))
+        return
+    yield from table(made["table"], _ONLY_IN_FILES)
     yield f"\nVerdict: {results['verdict']}. {results['reason']}"
 
 
@@ -263,16 +271,34 @@ def known_answers(outcome: Result) -> Iterator[str]:
 
 
 def catalogue(shipped: Result) -> Iterator[str]:
+    listed = shipped["ciphers"]
+    sizes = ("block", "key", "tweak", "nonce", "tag")
     rows = [
         (
             name,
-            cipher["block_bits"],
-            cipher["key_bits"],
-            cipher["tweak_bits"] or "-",
-            *(", ".join(cipher[key]) or "-" for key in ("platforms", "variants", "windows")),
+            *(cipher[f"{size}_bits"] or "-" for size in sizes),
+            ", ".join(cipher["platforms"]),
+            ", ".join(cipher["windows"]),
         )
-        for name, cipher in shipped["ciphers"].items()
+        for name, cipher in listed.items()
     ]
-    yield from _table([("cipher", "block", "key", "tweak", "platforms", "variants", "windows"), *rows])
+    yield from _table([("cipher", *sizes, "platforms", "windows"), *rows])
+    yield "\nVariants; the first is the default:"
+    for platform in ("cortex-m4", "rtl"):
+        variants = {
+            name: ", ".join(c["variants_by_platform"].get(platform, ())) for name, c in listed.items()
+        }
+        yield from _grouped(variants, f"{platform}, ")
+    yield "\nThese are targets for evaluation, not protection for real data. Known weaknesses:"
+    yield from _grouped({name: cipher["weakness"] for name, cipher in listed.items()})
     yield ""
     yield from _table([("campaign", "what it shows"), *shipped["campaigns"].items()])
+
+
+def _grouped(texts: Mapping[str, str | None], lead: str = "") -> Iterator[str]:
+    """Each text once, after the names that have it; many names are just "all others"."""
+    names = {text: [name for name in texts if texts[name] == text] for text in texts.values() if text}
+    for text, having in sorted(names.items(), key=lambda item: len(item[1]) > _LISTED_NAMES):
+        yield _wrapped(
+            f"{lead}{', '.join(having) if len(having) <= _LISTED_NAMES else 'all others'}: {text}", "  - "
+        )

@@ -120,6 +120,21 @@ def _add_by_public(log_probabilities: Any, public: Any, sums: Any) -> None:
                 target[labels[trace]] += row[trace]
 
 
+@kernel
+def _add_by_key(sums: Any, table: Any, scores: Any) -> None:
+    for word in range(len(scores)):
+        target = scores[word]
+        for public in range(len(table)):
+            values, column = table[public], sums[word, :, public]
+            if len(column) == 2:  # a choice is faster than a look-up
+                zero, one = column[0], column[1]
+                for key in range(np.uint64(len(target))):
+                    target[key] += one if values[key] else zero
+            else:
+                for key in range(np.uint64(len(target))):
+                    target[key] += column[values[key]]
+
+
 class KeyMessages:
     """One intermediate's messages to the key, summed over traces. `table[public, key]` is its value."""
 
@@ -133,4 +148,6 @@ class KeyMessages:
 
     def scores(self) -> Floats:
         """Shaped words × key values."""
-        return self._by_public[:, self._table, np.arange(len(self._table))[:, None]].sum(axis=1)
+        scores = np.zeros((len(self._by_public), self._table.shape[1]))
+        _add_by_key(frozen(self._by_public), frozen(self._table), scores)
+        return scores

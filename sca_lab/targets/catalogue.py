@@ -21,6 +21,7 @@ def catalogue() -> dict[str, Any]:
             "weakness": cipher.weakness or None,
             "platforms": ["python", *(manifest.platform for manifest in manifests)],
             "variants": [variant for manifest in manifests for variant in manifest.variants],
+            "variants_by_platform": {manifest.platform: list(manifest.variants) for manifest in manifests},
             "windows": list(dict.fromkeys(window for manifest in manifests for window in manifest.windows)),
             "cpa_models": list(cipher.cpa_models()),
         }

@@ -43,5 +43,7 @@ def cost(
     if message_bytes is None and isinstance(ciphers.get(manifest.cipher), ciphers.Mode):
         message_bytes = MESSAGE_BYTES
     shares = manifest.default_shares if shares is None else shares
-    target = build(manifest, shares, variant and variant.lower(), usage=Usage(operation.lower(), message_bytes))
+    target = build(
+        manifest, shares, variant and variant.lower(), usage=Usage(operation.lower(), message_bytes)
+    )
     return target.describe() | cost_of(target)

@@ -49,12 +49,16 @@ class Firmware(Target[Manifest]):
         self.build = toolchain.build(manifest, shares, self.variant, optimisation)
         self.elf = Elf(self.build.elf)
         self._variables = Variables(manifest, self.elf, self.cipher, shares)
-        self._probes = {name: self._variables.probe_place(name, probe) for name, probe in manifest.probes.items()}
+        self._probes = {
+            name: self._variables.probe_place(name, probe) for name, probe in manifest.probes.items()
+        }
         self._emulators: dict[tuple[str, str | None], Emulator] = {}
         self._lock = threading.Lock()
         self._prepare("encrypt", self.cipher, None)
 
-    def doing(self, operation: str, cipher: Cipher | None = None, ciphertext_bytes: int | None = None) -> Self:
+    def doing(
+        self, operation: str, cipher: Cipher | None = None, ciphertext_bytes: int | None = None
+    ) -> Self:
         """`cipher` is the same one with other lengths."""
         other = copy.copy(self)
         other._prepare(operation, cipher or self.cipher, ciphertext_bytes)
@@ -70,11 +74,16 @@ class Firmware(Target[Manifest]):
         ciphertext = place(("output",), manifest.output, ciphertext_bytes or cipher.output_bytes)
         if operation == "decrypt":
             sizes = sizes | {"plaintext": max(ciphertext.size - cipher.tag_bytes, 0)}
-        inputs = {name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes}
+        inputs = {
+            name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes
+        }
         self._inputs: dict[str, Place] = inputs
         self._output, self._accepted = ciphertext, None
         if operation == "decrypt":
-            self._output, self._accepted = inputs.pop("plaintext"), self._variables.word(("accepted",), manifest.accepted)
+            self._output, self._accepted = (
+                inputs.pop("plaintext"),
+                self._variables.word(("accepted",), manifest.accepted),
+            )
             self._inputs = {"ciphertext": ciphertext, **inputs}
         elif operation != "encrypt":
             self._inputs = {"ciphertext": ciphertext}
@@ -119,7 +128,9 @@ class Firmware(Target[Manifest]):
                 moments = [self._moment(("windows", str(window), end), point) for end, point in ends]
                 probes = [
                     Probe(self._moment(("probes", name, "at"), probe.at), int(at[0, 0]), at.size)
-                    for (name, (at, _, _)), probe in zip(self._probes.items(), self.manifest.probes.values(), strict=True)
+                    for (name, (at, _, _)), probe in zip(
+                        self._probes.items(), self.manifest.probes.values(), strict=True
+                    )
                 ]
                 start, stop = moments or (None, None)
                 self._emulators[self.operation, window] = Emulator(self.image, start, stop, probes)
@@ -162,7 +173,10 @@ class Firmware(Target[Manifest]):
             )
         except EmulationFault as fault:
             reads_random = f"{_SCA_RANDOM:#x}" in fault.problem
-            cure = f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'." * reads_random
+            cure = (
+                f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'."
+                * reads_random
+            )
             raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.{cure}") from None
         output, lengths = np.empty((len(traces), 0), np.uint8), np.full(len(traces), self._output.size)
         if to_end:

@@ -75,7 +75,9 @@ def _memory(firmware: Firmware) -> dict[str, int]:
     """Of what this operation reaches. The caller's buffers for messages are left out."""
     manifest, entry = firmware.manifest, firmware.manifest.operations.get(firmware.operation)
     alone = manifest.model_copy(update={"entry": entry or manifest.entry})
-    elf = Elf(toolchain.build(alone, firmware.shares, firmware.variant, firmware.optimisation, trimmed=True).elf)
+    elf = Elf(
+        toolchain.build(alone, firmware.shares, firmware.variant, firmware.optimisation, trimmed=True).elf
+    )
     buffers = {at.symbol for at in (manifest.output, *dict(manifest.inputs).values()) if at and at.length}
     unused = sum(elf.variables[symbol].size for symbol in buffers & elf.variables.keys())
     return {"code_bytes": elf.flash_bytes, "ram_bytes": elf.ram_bytes - unused + _stack_bytes(firmware)}

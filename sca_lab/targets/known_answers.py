@@ -17,7 +17,7 @@ _MASKINGS = 8  # each vector runs under this many different masks
 
 
 class _Model:
-    """The three questions that vectors put, here to the reference model. Answers have a row for each input."""
+    """The three questions that vectors put, here to the reference model."""
 
     maskings = 1
 
@@ -48,7 +48,9 @@ class _Built(_Model):
 
     def _run(self, operation: str, cipher: ciphers.Cipher, rows: Fields) -> tuple[Bytes, np.ndarray]:
         count, size = rows["ciphertext"].shape
-        response = self._target.doing(operation, cipher, size).run(range(count), rows, self._masks, to_end=True)
+        response = self._target.doing(operation, cipher, size).run(
+            range(count), rows, self._masks, to_end=True
+        )
         return response.output, response.lengths
 
     def encrypt(self, cipher: ciphers.Cipher, rows: Fields) -> Bytes:
@@ -117,7 +119,9 @@ def _failures(subject: _Model, vectors: Sequence[Vector]) -> Iterator[int]:
     for first, *others in alike.values():
         assert first.cipher
         rows = {
-            name: np.vstack([vector.fields[name] for vector in (first, *others)]).repeat(subject.maskings, axis=0)
+            name: np.vstack([vector.fields[name] for vector in (first, *others)]).repeat(
+                subject.maskings, axis=0
+            )
             for name in first.fields
         }
         if first.permutation:
@@ -125,12 +129,16 @@ def _failures(subject: _Model, vectors: Sequence[Vector]) -> Iterator[int]:
         else:
             right = _equal(subject.encrypt(first.cipher, rows), rows["ciphertext"])
             right &= _decrypts(subject, first.cipher, rows)
-        passed = right.reshape(-1, subject.maskings).all(axis=1)
+        passed = np.asarray(right.reshape(-1, subject.maskings).all(axis=1))
         yield from (vector.number for vector, ok in zip((first, *others), passed, strict=True) if not ok)
 
 
 def _equal(answers: Bytes, expected: Bytes) -> np.ndarray:
-    return (answers == expected).all(axis=1) if answers.shape == expected.shape else np.zeros(len(expected), bool)
+    return (
+        (answers == expected).all(axis=1)
+        if answers.shape == expected.shape
+        else np.zeros(len(expected), bool)
+    )
 
 
 def _decrypts(subject: _Model, cipher: ciphers.Cipher, rows: Fields) -> np.ndarray:

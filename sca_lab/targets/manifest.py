@@ -75,7 +75,8 @@ class ProbeSettings(Variable):
         width, spare = divmod(32 * self.words, self.planes)
         if spare or width > _MAX_PROBE_BITS:
             raise ValueError(
-                f"{self.words} words do not make {self.planes} equal planes of at most {_MAX_PROBE_BITS:,} bits."
+                f"{self.words} words do not make {self.planes} equal planes "
+                f"of at most {_MAX_PROBE_BITS:,} bits."
             )
         kept = self.kept_bits
         if not kept or len(kept) % 8 or min(kept) < 0 or max(kept) >= width:

@@ -41,7 +41,9 @@ class Usage(NamedTuple):
         if not isinstance(cipher, ciphers.Mode):
             raise InputError(f"{cipher.name} is not a mode, so its lengths are fixed. Leave them out.")
         if self.message_bytes is not None and not 0 < self.message_bytes <= limits.MESSAGE_BYTES:
-            raise InputError(f"A message has from 1 to {limits.MESSAGE_BYTES:,} bytes, not {self.message_bytes:,}.")
+            raise InputError(
+                f"A message has from 1 to {limits.MESSAGE_BYTES:,} bytes, not {self.message_bytes:,}."
+            )
         return cipher.sized(self.message_bytes, self.ad_bytes)
 
 
@@ -66,7 +68,9 @@ class Target(ABC, Generic[M]):
     def public_inputs(self) -> list[str]:
         """Those that it handles unmasked although it masks the key."""
         inputs = dict(self.manifest.inputs)
-        return [name for name in self.cipher.public_inputs if inputs["key"].shared and not inputs[name].shared]
+        return [
+            name for name in self.cipher.public_inputs if inputs["key"].shared and not inputs[name].shared
+        ]
 
     @property
     @abstractmethod

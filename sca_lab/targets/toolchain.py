@@ -45,7 +45,9 @@ def run_compiler(arguments: list[str], folder: Path) -> subprocess.CompletedProc
     )
 
 
-def build(manifest: Manifest, shares: int, variant: str | None, optimisation: str, trimmed: bool = False) -> Build:
+def build(
+    manifest: Manifest, shares: int, variant: str | None, optimisation: str, trimmed: bool = False
+) -> Build:
     """Compile and link; the ELF file is named by its own hash. If `trimmed`, it has only what the entry
     function reaches."""
     # "plain-cache-filling" is the variant plain with the option cache-filling.
@@ -64,7 +66,11 @@ def build(manifest: Manifest, shares: int, variant: str | None, optimisation: st
         "-fdebug-compilation-dir=.",
         *(f"-ffile-prefix-map={path}={name}" for name, path in renamed.items()),
     ]
-    sections = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"] if trimmed else ["-Wl,--no-gc-sections"]
+    sections = (
+        ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+        if trimmed
+        else ["-Wl,--no-gc-sections"]
+    )
     linking = [f"-Wl,-e,{manifest.entry}", *sections, "-T", str(library / "harness/emulated.ld")]
     # A leading "./" keeps a name such as "-o.c" from being read as an option.
     sources = [source if Path(source).is_absolute() else f"./{source}" for source in manifest.sources]

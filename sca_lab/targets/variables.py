@@ -25,14 +25,18 @@ class Variables:
         self._manifest, self._elf, self._cipher, self._shares = manifest, elf, cipher, shares
         # Modulo a prime, each number has a word to itself.
         self._word_bytes = cipher.word_bytes if cipher.modulus else 4
-        self._word = np.dtype(f"{'>' if cipher.modulus or manifest.word_order == 'big' else '<'}u{self._word_bytes}")
+        self._word = np.dtype(
+            f"{'>' if cipher.modulus or manifest.word_order == 'big' else '<'}u{self._word_bytes}"
+        )
 
     def _address(self, setting: KeyPath, symbol: str, words: int, shares: int, cure: str = "") -> int:
         if symbol not in self._elf.variables:
             advice = suggest(symbol, (name for name in self._elf.variables if name.isidentifier()))
             raise self._manifest.error(setting, f"no such variable. {advice} It must be global, not static.")
         address, size = self._elf.variables[symbol]
-        writable = any(region.writable and region.start <= address < region.end for region in self._elf.regions)
+        writable = any(
+            region.writable and region.start <= address < region.end for region in self._elf.regions
+        )
         if size < 4 * words * shares or address % 4 or not writable:
             raise self._manifest.error(
                 setting,
@@ -67,7 +71,9 @@ class Variables:
         for name, (at, size, _) in places.items():
             padded = np.zeros((len(traces), self._word_bytes * len(at)), np.uint8)
             padded[:, :size] = values[name]
-            self._share(padded.view(self._word), shared[:, column : column + at.size].reshape(shape[0], *at.shape))
+            self._share(
+                padded.view(self._word), shared[:, column : column + at.size].reshape(shape[0], *at.shape)
+            )
             column += at.size
         lengths = {place.length_address: place.size for place in places.values() if place.length_address}
         sizes = np.tile(np.array(list(lengths.values()), np.uint32), (len(traces), 1))
@@ -96,4 +102,6 @@ class Variables:
         by_share = words.reshape(len(words), *place.addresses.shape).swapaxes(1, 2).astype("<u4", order="C")
         bits = np.unpackbits(by_share.view(np.uint8), axis=2, bitorder="little")
         kept = bits.reshape(*bits.shape[:2], probe.planes, -1).take(probe.kept_bits, axis=3)
-        return {plane_name(name, plane): np.packbits(kept[:, :, plane], axis=2) for plane in range(probe.planes)}
+        return {
+            plane_name(name, plane): np.packbits(kept[:, :, plane], axis=2) for plane in range(probe.planes)
+        }

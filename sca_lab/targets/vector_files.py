@@ -86,7 +86,9 @@ def _vector(number: int, section: str, entry: dict[str, Any]) -> Vector:
     cipher = ciphers.get(name)
     if isinstance(cipher, ciphers.Mode):
         cipher = cipher.sized(_field(entry, "plaintext").size, _field({"ad": ""} | entry, "ad").size)
-    if section == "ape_bs_long_nonce" and name.startswith("ape-bs"):  # the one length that its author's code takes
+    if section == "ape_bs_long_nonce" and name.startswith(
+        "ape-bs"
+    ):  # the one length that its author's code takes
         cipher = copy.copy(cipher)
         cipher.nonce_bytes = 30
     fields = {field: _field(entry, field) for field in (*cipher.input_sizes, "ciphertext")}

@@ -59,7 +59,9 @@ def screen(traces, scope=None, dataset=None, tvla=None, folder=Path(), **target)
     settings = {
         "target": {"platform": "rtl", **target},
         "scope": scope or {},
-        "datasets": {"fixed-vs-random": {"traces": traces, "store": False, **(dataset or {})}},
+        "datasets": {
+            "fixed-vs-random": {"traces": traces, "vary": "text", "store": False, **(dataset or {})}
+        },
         "analyses": {"tvla": tvla or {}},
         "controls": {"traces": 2000},
     }

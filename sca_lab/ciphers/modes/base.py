@@ -49,7 +49,9 @@ class Mode(Cipher):
 
     def _checked(self, **given: Any) -> dict[str, Bytes]:
         rows = self.rows(given)
-        self._check_lengths(rows["ciphertext" if "ciphertext" in rows else "plaintext"].shape[1], rows["ad"].shape[1])
+        self._check_lengths(
+            rows["ciphertext" if "ciphertext" in rows else "plaintext"].shape[1], rows["ad"].shape[1]
+        )
         return rows
 
     def encrypt(self, key: Any, plaintext: Any, nonce: Any, ad: Any = b"") -> Any:
@@ -93,7 +95,7 @@ class Mode(Cipher):
 class BlockMode(Mode):
     def __init__(self, primitive: Cipher, suffix: str) -> None:
         self.primitive, self.name = primitive, f"{primitive.name}-{suffix}"
-        self.key_bytes, self.rounds = primitive.key_bytes, primitive.rounds
+        self.key_bytes, self.rounds, self.weakness = primitive.key_bytes, primitive.rounds, primitive.weakness
         self.block_bytes = self.message_bytes = self.nonce_bytes = primitive.block_bytes
 
     @abstractmethod

@@ -28,7 +28,7 @@ class Ocb(BlockMode):
         self._parameters = _BY_BLOCK_BYTES[self.block_bytes]
         self.nonce_bytes, self.tag_bytes = self.block_bytes - 4, self.block_bytes
 
-    def _doubled(self, block: Bytes) -> Bytes:
+    def _doubled(self, block: np.ndarray) -> np.ndarray:
         doubled = (block << 1) | padded(block[:, 1:] >> 7, self.block_bytes)
         doubled[:, -2:] ^= (block[:, :1] >> 7) * np.frombuffer(self._parameters.reduction, np.uint8)
         return doubled
@@ -42,7 +42,9 @@ class Ocb(BlockMode):
     def _first_offset(self, key: Bytes, nonce: Bytes) -> Bytes:
         top = np.unpackbits(self.primitive.encrypt(key, self._first_block({"nonce": nonce})), axis=1)
         stretch = np.hstack([top, top[:, :64] ^ top[:, self._parameters.stretch_shift :][:, :64]])
-        return np.packbits(np.take_along_axis(stretch, (nonce[:, -1:] & 63) + np.arange(top.shape[1]), 1), axis=1)
+        return np.packbits(
+            np.take_along_axis(stretch, (nonce[:, -1:] & 63) + np.arange(top.shape[1]), 1), axis=1
+        )
 
     def _offsets(self, offset: Bytes, l_star: Bytes, data: Bytes) -> Iterator[tuple[Bytes, Bytes]]:
         """Each block with its offset."""
@@ -52,12 +54,19 @@ class Ocb(BlockMode):
                 step = self._doubled(step)
             yield block, (offset := offset ^ step)
 
-    def _crypt(self, key: Bytes, text: Bytes, nonce: Bytes, ad: Bytes, decrypting: bool) -> tuple[Bytes, Bytes]:
+    def _crypt(
+        self, key: Bytes, text: Bytes, nonce: Bytes, ad: Bytes, decrypting: bool
+    ) -> tuple[Bytes, Bytes]:
         """The other text, and the tag."""
         encrypt, size = self.primitive.encrypt, self.block_bytes
         direction = self.primitive.decrypt if decrypting else encrypt
         zero = np.zeros((len(key), size), np.uint8)
-        l_star, offset, checksum, output = encrypt(key, zero), self._first_offset(key, nonce), zero, [text[:, :0]]
+        l_star, offset, checksum, output = (
+            encrypt(key, zero),
+            self._first_offset(key, nonce),
+            zero,
+            [text[:, :0]],
+        )
         for block, offset in self._offsets(offset, l_star, text):  # noqa: B020
             if block.shape[1] == size:
                 output.append(direction(key, block ^ offset) ^ offset)

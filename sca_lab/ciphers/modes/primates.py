@@ -52,7 +52,9 @@ class _Duplex(_PrimateMode):
         sponge.combine()
         sponge.add_key()
 
-    def _crypt(self, key: Bytes, text: Bytes, nonce: Bytes, ad: Bytes, decrypting: bool) -> tuple[Bytes, Bytes]:
+    def _crypt(
+        self, key: Bytes, text: Bytes, nonce: Bytes, ad: Bytes, decrypting: bool
+    ) -> tuple[Bytes, Bytes]:
         """The other text, and the tag."""
         sponge, output = self._load(key, nonce), []
         self._start(sponge, ad)
@@ -113,9 +115,7 @@ class Ape(_PrimateMode):
         super().__init__(level, lanes)
         self.key_bytes, self.tag_bytes = level // 4, level // 4 * lanes
         if self._sliced:
-            self.weakness = (
-                "Its lanes never mix: under a repeated nonce, lanes of two ciphertexts make a third valid one."
-            )
+            self.weakness = "Lanes never mix: under a repeated nonce, two ciphertexts make a third valid one."
 
     @property
     def output_bytes(self) -> int:
@@ -149,7 +149,9 @@ class Ape(_PrimateMode):
         sponge.add_key()
         # The last block goes whole, and the one before it is cut in its place.
         earlier = np.hstack(rates[:-1])[:, : max(plaintext.shape[1] - self.block_bytes, 0)]
-        return np.hstack([earlier, rates[-1], sponge.capacity()] if plaintext.shape[1] else [sponge.capacity()])
+        return np.hstack(
+            [earlier, rates[-1], sponge.capacity()] if plaintext.shape[1] else [sponge.capacity()]
+        )
 
     def _open(self, key: Bytes, ciphertext: Bytes, nonce: Bytes, ad: Bytes) -> Opened:
         (text, tag), size = np.split(ciphertext, [-self.tag_bytes], axis=1), self.block_bytes

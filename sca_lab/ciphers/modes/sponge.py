@@ -77,7 +77,8 @@ class OneLane(Sponge):
     def _rows(self, data: Bytes) -> State:
         return to_rows(data)[:, None]
 
-    _capacity = _rows
+    def _capacity(self, material: Bytes) -> State:
+        return self._rows(material)
 
     def _bytes(self, rows: State) -> Bytes:
         return from_rows(rows[:, 0])

@@ -16,7 +16,8 @@ class Cbc(BlockMode):
         super()._check_lengths(text_bytes, ad_bytes)
         if text_bytes % self.block_bytes:
             raise InputError(
-                f"{self.name} does not pad, so it needs a multiple of {self.block_bytes} bytes, not {text_bytes}."
+                f"{self.name} does not pad, so it needs a multiple of {self.block_bytes} bytes, "
+                f"not {text_bytes}."
             )
 
     def _first_block(self, rows: Fields) -> Bytes:

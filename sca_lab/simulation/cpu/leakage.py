@@ -17,9 +17,9 @@ from sca_lab.support.jit import helper, inlined
 
 _TERMS_IN_A_BYTE = 31  # each adds at most 8
 
-# (row of each sample from `first_sample` on, or -1; leakage; address of each row, odd if it read a random word).
-# The leakage is shaped vectors of lanes × rows × STEP, so that writing it and transposing it both run in
-# sequence.
+# (row of each sample from `first_sample` on, or -1; leakage; address of each row, odd if it read a
+# random word). The leakage is shaped vectors of lanes × rows × STEP, so that writing it and
+# transposing it both run in sequence.
 Recorder = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 

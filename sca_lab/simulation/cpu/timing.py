@@ -60,5 +60,7 @@ def cycles_after(previous: Instruction, instruction: Instruction) -> int:
 def cycles_of(path: NDArray[np.int64], instruction_at: Callable[[int], Instruction]) -> NDArray[np.int64]:
     """Of each instruction after the first, given the addresses in the order in which they ran."""
     steps, numbers = np.unique(path[:-1] << 32 | path[1:], return_inverse=True)
-    costs = [cycles_after(instruction_at(step >> 32), instruction_at(step & 0xFFFFFFFF)) for step in steps.tolist()]
+    costs = [
+        cycles_after(instruction_at(step >> 32), instruction_at(step & 0xFFFFFFFF)) for step in steps.tolist()
+    ]
     return np.array(costs, np.int64)[numbers]
