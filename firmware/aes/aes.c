@@ -16,7 +16,9 @@ static const uint8_t SHIFT_ROWS[16] = {0, 5, 10, 15, 4, 9, 14, 3, 8, 13, 2, 7, 1
 
 SHARE_WISE void enter_sbox(unsigned i, const masked_u32 *block) {
     uint32_t x[8];
-    UNROLLED for (unsigned p = 0; p < 8; p++) { x[7 - p] = halves(PLANE(block, p, i), PLANE(round_key, p, i)); }
+    UNROLLED for (unsigned p = 0; p < 8; p++) {
+        x[7 - p] = halves(PLANE(block, p, i), PLANE(round_key, p, i));
+    }
     split_halves(i, x);
 }
 

@@ -90,7 +90,7 @@ SHARE_WISE void add_own_term(squaring *gadgets, masked_u32 *sums, const masked_u
  * Randomness: two fresh words for each squaring and pair of shares.
  */
 GADGET void masked_add_squares(masked_u32 *sums, const masked_u32 *a) {
-    static squaring gadgets[SQUARINGS];
+    SCRATCH squaring gadgets[SQUARINGS] = {{0}};
     COUNT_GADGETS(sca_squarings, SQUARINGS);
     ROLLED for (unsigned i = 0; i < SHARES; i++) {
         ROLLED for (unsigned j = i + 1; j < SHARES; j++) {
@@ -101,7 +101,7 @@ GADGET void masked_add_squares(masked_u32 *sums, const masked_u32 *a) {
             collect_blinding(gadgets);
             end_share();
         }
-        add_own_term(SHARES > 1 ? gadgets : (squaring[SQUARINGS]){{0}}, sums, a, i);
+        add_own_term(gadgets, sums, a, i);
         end_share();
     }
 }

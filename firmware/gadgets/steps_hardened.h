@@ -14,6 +14,7 @@ static uint32_t sca_sink __attribute__((unused));
 /* Out of line, a step confines its shares to registers that it restores, or that are cleared below. */
 #define SHARE_WISE static __attribute__((noinline, flatten, unused))
 #define GADGET OUT_OF_LINE
+#define SCRATCH static
 
 enum multiplication { OVERWRITING, ACCUMULATING };
 

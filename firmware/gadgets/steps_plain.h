@@ -9,6 +9,9 @@
 #define GADGET OUT_OF_LINE
 #endif
 
+/* What steps hand on to each other may stay in registers. */
+#define SCRATCH
+
 INLINE void end_share(void) {}
 
 enum multiplication { OVERWRITING, ACCUMULATING, ACCUMULATING_BY_ISW };

@@ -1,4 +1,4 @@
-/* HANUMAN, or with GIBBON defined that mode. In both, the rate is a key stream that takes the plaintext in. */
+/* HANUMAN, or GIBBON if that is defined. The rate is a key stream, and takes the plaintext back in. */
 #define KEY_BYTES (LEVEL / 8)
 #define NONCE_BYTES KEY_BYTES
 #define TAG_BYTES KEY_BYTES

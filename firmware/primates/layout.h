@@ -17,18 +17,22 @@
 
 INLINE uint64_t row_of_string(unsigned i, const masked_u32 *string, unsigned row) {
     uint64_t bits = 0;
-    UNROLLED for (unsigned k = 0; k < ROW_BYTES; k++) { bits = bits << 8 | BYTE(string, (ROW_BYTES * row) + k, i); }
+    UNROLLED for (unsigned k = 0; k < ROW_BYTES; k++) {
+        bits = bits << 8 | BYTE(string, (ROW_BYTES * row) + k, i);
+    }
     return bits;
 }
 
-INLINE unsigned place_in_row(unsigned p, unsigned column) { return (PLANES * (7 - column)) + p; }
+INLINE unsigned place_in_row(unsigned column) { return PLANES * (7 - column); }
 
 SHARE_WISE void add_rows_of_share(unsigned i, unsigned first, unsigned rows, const masked_u32 *string) {
     ROLLED for (unsigned row = 0; row < rows; row++) {
         uint64_t bits = row_of_string(i, string, row);
         ROLLED for (unsigned p = 0; p < PLANES; p++, bits >>= 1) {
             uint32_t columns = 0;
-            UNROLLED for (unsigned c = 0; c < 8; c++) { columns |= (uint32_t)(bits >> place_in_row(0, c) & 1) << c; }
+            UNROLLED for (unsigned c = 0; c < 8; c++) {
+                columns |= (uint32_t)(bits >> place_in_row(c) & 1) << c;
+            }
             BYTE(state[p], first + row, i) ^= (uint8_t)columns;
         }
     }
@@ -40,7 +44,7 @@ SHARE_WISE void read_rows_of_share(unsigned i, unsigned first, unsigned rows, ma
         ROLLED for (unsigned p = PLANES; p-- > 0;) {
             const uint64_t columns = BYTE(state[p], first + row, i);
             bits <<= 1;
-            UNROLLED for (unsigned c = 0; c < 8; c++) { bits |= (columns >> c & 1) << place_in_row(0, c); }
+            UNROLLED for (unsigned c = 0; c < 8; c++) { bits |= (columns >> c & 1) << place_in_row(c); }
         }
         UNROLLED for (unsigned k = 0; k < ROW_BYTES; k++) {
             BYTE(string, (ROW_BYTES * row) + k, i) = (uint8_t)(bits >> 8 * (ROW_BYTES - 1 - k));

@@ -120,7 +120,9 @@ INLINE void mix_into_row(unsigned i, unsigned row, unsigned part) {
         }
         add_multiple(sum, term, MIX[away - 1]);
         /* Reloading rows is as fast as spilling them, and leaves nothing on the stack. */
-        __asm__ volatile("" : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3]), "+r"(sum[4]) : : "memory");
+        __asm__ volatile("" : "+r"(sum[0]), "+r"(sum[1]), "+r"(sum[2]), "+r"(sum[3]), "+r"(sum[4])
+                         :
+                         : "memory");
     }
     FOR_EACH_PLANE(p) { PART(p, row, part) = (row_part)sum[p]; }
     __asm__ volatile("" ::: "memory");

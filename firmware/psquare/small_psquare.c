@@ -33,7 +33,7 @@ INLINE void schedule_tweaks(void) {
 }
 
 INLINE uint32_t constant(uint64_t constants, unsigned number, unsigned i) {
-    return public_share((uint32_t)__builtin_rotateleft64(constants, 16 * number) & PRIME, i);
+    return public_share((uint32_t)__builtin_rotateleft64(constants, 16ULL * number) & PRIME, i);
 }
 
 SHARE_WISE void first_layer(unsigned i, unsigned first, uint64_t constants) {

@@ -81,7 +81,8 @@ INLINE planes step_bytes(planes x, enum direction direction) {
     planes stepped;
     FOR_EACH_WORD(k) {
         const uint32_t right = halves(x.word[k] >> 16, k < 3 ? x.word[k + 1] : x.word[0] ^ x.word[3]);
-        stepped.word[k] = ((direction == FORWARDS ? left.word[k] : right) & TOP_ROWS) | (x.word[k] & ~TOP_ROWS);
+        const uint32_t shifted = direction == FORWARDS ? left.word[k] : right;
+        stepped.word[k] = (shifted & TOP_ROWS) | (x.word[k] & ~TOP_ROWS);
     }
     return stepped;
 }
