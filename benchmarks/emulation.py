@@ -8,7 +8,7 @@ from scalib.metrics import Ttest
 
 from benchmarks.timing import Side, compare, one_thread
 from sca_lab.acquisition.firmware_scope import FirmwareDataset, FirmwareScope
-from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
+from sca_lab.acquisition.plans import InputPlan
 from sca_lab.acquisition.scope import Request
 from sca_lab.acquisition.simulated import SimulatedSettings
 from sca_lab.targets.firmware import Firmware
@@ -23,7 +23,7 @@ RAINBOW_TRACES = 8
 
 def dataset(cipher: str, shares: int, variant: str, traces: int) -> FirmwareDataset:
     firmware = Firmware(for_cipher(cipher), shares, variant)
-    plan = InputPlan("fixed-vs-random", 1, "benchmark", bytes(firmware.cipher.block_bytes), DEFAULT_KEY)
+    plan = InputPlan.usual(firmware.cipher, "fixed-vs-random", 1, "benchmark")
     return FirmwareScope(firmware, SimulatedSettings()).capture(Request(plan, traces, "cipher"))
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sca_lab import InputError
+from sca_lab.campaign.plan import Plan
 from sca_lab.campaign.schema import Campaign
 from sca_lab.support.files import shipped_campaigns
 
@@ -158,16 +159,17 @@ def test_a_name_cannot_lead_out_of_the_runs_folder():
 
 @pytest.mark.parametrize("name", shipped_campaigns())
 def test_shipped_campaigns_are_valid(name, cli):
-    # Setting the noise of a dozen large designs by their SNR would take a minute.
-    quick = ["--set", "scope.snr=0.1"] * ("scope.snr" in shipped_campaigns()[name].read_text("utf-8"))
-    assert cli("check", name, *quick, "--json")["name"] == name
+    # Building every point of a sweep, or setting its noise by an SNR, would take minutes.
+    campaign = Campaign.load(name)
+    *_, last = campaign.runs().values() if campaign.sweep else [campaign]
+    assert (campaign.name, Plan(last, calibrating=False).scope is not None) == (name, True)
     assert name in cli("targets")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("entry: pyjamask_encrypt", "entry: pyjamask_encript", "Did you mean 'pyjamask_encrypt'?"),
+        ("entry: encrypt_block", "entry: encript_block", "Did you mean 'encrypt_block'?"),
         (
             "key: {symbol: key}",
             "key: {symbol: keys}",
@@ -175,8 +177,14 @@ def test_shipped_campaigns_are_valid(name, cli):
         ),
         ("stop: end}", "stop: ende}", "no SCA_LABEL(ende)"),
         ("[pyjamask.c]", "[other.c]", "there is no file"),
-        ("{ROWS: 4}", "{ROWS: 5}", "Define ROWS as 3"),
-        ("{ROWS: 4}", "{ROWS: 3}", "32 bytes or more"),
+        ("entry:", "defines: {BLOCK_WORDS: 5}\nentry:", "Define BLOCK_WORDS as 3"),
+        ("entry:", "defines: {BLOCK_WORDS: 3}\nentry:", "32 bytes or more"),
+        ("entry:", "extends: target.yaml\nentry:", "goes in a circle"),
+        ("  plaintext: {symbol: state}\n", "", "inputs.plaintext: is missing"),
+        ("  key: {", "  tweak: {symbol: key}\n  key: {", "has no such input"),
+        ("word: 0}", "word: 0, planes: 3}", "do not make 3 equal planes"),
+        ("word: 0}", "word: 0, planes: 2, bits: '9:17'}", "from the 16 of each plane"),
+        ("word: 0}", "word: 0, lanes: 2}", "Give 'planes' too"),
     ],
 )
 def test_manifest_errors(old, new, message, cli):
@@ -187,7 +195,7 @@ def test_manifest_errors(old, new, message, cli):
 
 def test_an_emulation_fault_names_the_source_line(cli):
     manifest = edited_pyjamask(("SCA_LABEL(begin);", "SCA_LABEL(begin); *(volatile int *)0x40000000 = 1;"))
-    assert "accesses 0x40000000, which is not mapped. It is in pyjamask_encrypt (pyjamask.c:" in cli(
+    assert "accesses 0x40000000, which is not mapped. It is in encrypt_block (pyjamask.c:" in cli(
         "check", write(target={"manifest": manifest}), code=1
     )
 

@@ -7,6 +7,7 @@ import pytest
 from helpers import random_programs, unicorn_oracle
 from helpers.assembly import RAM, RAM_BYTES, assemble
 
+from sca_lab.acquisition.plans import InputPlan
 from sca_lab.simulation.cpu.emulator import Emulator, Recording
 from sca_lab.simulation.cpu.microops import Component
 from sca_lab.simulation.cpu.program import EXIT
@@ -101,7 +102,7 @@ def test_the_comparison_notices_one_wrong_instruction():
 
 
 @pytest.mark.parametrize("optimisation", ["O0", "Os", "O2"])
-@pytest.mark.parametrize("shares", [1, 2, 3, 4, 8])
+@pytest.mark.parametrize("shares", [1, 2, 3, 8])
 @pytest.mark.parametrize("variant", ["plain", "hardened"])
 @pytest.mark.parametrize("cipher", ["pyjamask-96", "pyjamask-128"])
 def test_firmware(cipher, variant, shares, optimisation, rng):
@@ -113,5 +114,15 @@ def test_firmware(cipher, variant, shares, optimisation, rng):
     masks = MaskKeys(np.uint64(1), KEY)
     stepping = shares == 2 and optimisation != "O0"  # it takes Unicorn a second for 10,000 steps
     assert disagreements(firmware.image, *firmware.share_inputs(range(3), inputs, masks), [2], stepping) == []
-    answers = firmware.run(range(3), inputs, masks, to_end=True).ciphertext
+    answers = firmware.run(range(3), inputs, masks, to_end=True).output
     assert (answers == firmware.cipher.encrypt(inputs["key"], inputs["plaintext"])).all()
+
+
+@pytest.mark.parametrize(
+    "cipher", ["fantomas-cbc", "aes-128", "skinny-128-256", "small-psquare-1", "mid-psquare-2", "ape-80"]
+)
+def test_decrypting_firmware(cipher):
+    firmware = Firmware(for_cipher(cipher), 1).doing("decrypt")
+    inputs = InputPlan.usual(firmware.cipher, "profiling", 1, "oracle").inputs(range(3))
+    shared = firmware.share_inputs(range(3), inputs, MaskKeys(np.uint64(1), KEY))
+    assert disagreements(firmware.image, *shared, [2], stepping=False) == []

@@ -230,7 +230,7 @@ def test_every_register_and_output_matches_icarus_in_every_cycle(cipher, variant
 )
 def test_a_full_pipeline_encrypts_every_block(cipher, variant, blocks, rng):
     circuit = Circuit(for_cipher(cipher, "rtl"), 2, variant)
-    model, width, lead = circuit.cipher, circuit.cipher.byte_bits, circuit.manifest.reset_cycles
+    model, width, lead = circuit.cipher, circuit.cipher.word_bits, circuit.manifest.reset_cycles
     driven = engine_values(circuit, circuit.latency + blocks, circuit.netlist.inputs)
     texts = rng.integers(0, model.byte_values, (blocks, 2, 16), np.uint8)
     for row, shares in zip(driven[lead:], texts, strict=False):

@@ -55,7 +55,7 @@ def test_cost_of_a_gadget_counted_by_hand(cli):
     assert cost["area_ge"] == round((22 * 1.064 + 35 * 4.522 + 4 * 0.532 + 93 * 1.596) / 0.798)
     assert (cost["logic_depth"], cost["cycles"], cost["random_bits_per_cycle"]) == (4, 2, 3)
     assert "Nangate" in Path("here/cost.md").read_text()
-    assert cli("cost", "skinny-128-128", "--shares", 1, "--json")["cycles"] == 40
+    assert cli("cost", "skinny-128-128", "--platform", "rtl", "--shares", 1, "--json")["cycles"] == 40
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_a_planted_flaw_is_traced_to_its_line_and_bus():
     manifest = edited_pyjamask(("SCA_LABEL(head_done);", f"SCA_LABEL(head_done); {flaw}"))
     (leak,) = [leak for leak in detection(manifest=manifest)["leaks"] if leak["order"] == 1]
     assert flaw in Path("mine/pyjamask.c").read_text().split("\n")[leak["line"] - 1]
-    assert (leak["function"], leak["instruction"][:6]) == ("pyjamask_encrypt", "ldr r1")
+    assert (leak["function"], leak["instruction"][:6]) == ("encrypt_block", "ldr r1")
     assert [part["name"] for part in leak["components"]] == ["data bus"]
 
 
@@ -106,7 +106,9 @@ def test_random_against_random_stays_clean_over_200_seeds():
     peaks = []
     for seed in range(200):
         source = scope.capture(
-            Request(InputPlan("random-vs-random", seed, "null", bytes(16), DEFAULT_KEY), 2000, "first-round")
+            Request(
+                InputPlan.usual(scope.target.cipher, "random-vs-random", seed, "null"), 2000, "first-round"
+            )
         )
         orders = assess(source, groups.choose(source), TvlaSettings(orders=[1, 2, 3, 4])).summary["orders"]
         assert not any(test["leaks"] for test in orders.values())

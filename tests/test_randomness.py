@@ -5,6 +5,7 @@ import pytest
 from helpers import philox_reference
 from scipy import stats
 
+from sca_lab import ciphers
 from sca_lab.acquisition.plans import DEFAULT_KEY, InputPlan
 from sca_lab.simulation.adc import Adc
 from sca_lab.support.philox import random_words, stream_key
@@ -79,14 +80,21 @@ def test_without_noise_codes_are_exact_and_only_the_clipped_trace_is_flagged():
     ("vary", "varied", "constant"), [("text", "plaintext", "key"), ("key", "key", "plaintext")]
 )
 def test_fixed_against_random_is_interleaved_at_random(vary, varied, constant):
-    plan = InputPlan("fixed-vs-random", 3, "d", bytes(range(16)), DEFAULT_KEY, vary)
+    plan = InputPlan(
+        ciphers.get("aes-128"),
+        "fixed-vs-random",
+        3,
+        "d",
+        {"plaintext": bytes(range(16)), "key": DEFAULT_KEY},
+        vary,
+    )
     inputs = plan.inputs(range(20_000))
     groups = inputs["group"].astype(int)
     assert abs(groups.mean() - 0.5) < 0.02
     assert abs((groups[1:] == groups[:-1]).mean() - 0.5) < 0.02
-    assert {row.tobytes() for row in inputs[varied][groups == 0]} == {getattr(plan, varied)}
+    assert {row.tobytes() for row in inputs[varied][groups == 0]} == {plan.fixed[varied]}
     assert len({row.tobytes() for row in inputs[varied][groups == 1]}) == groups.sum()
-    assert {row.tobytes() for row in inputs[constant]} == {getattr(plan, constant)}
+    assert {row.tobytes() for row in inputs[constant]} == {plan.fixed[constant]}
     assert all(
         (values == inputs[name][777:800]).all() for name, values in plan.inputs(range(777, 800)).items()
     )
@@ -94,5 +102,5 @@ def test_fixed_against_random_is_interleaved_at_random(vary, varied, constant):
 
 @pytest.mark.parametrize(("kind", "keys"), [("profiling", 100), ("attack", 1)])
 def test_profiling_and_attack_plans(kind, keys):
-    inputs = InputPlan(kind, 3, "d", bytes(16), DEFAULT_KEY).inputs(range(100))
+    inputs = InputPlan.usual(ciphers.get("aes-128"), kind, 3, "d").inputs(range(100))
     assert (len(np.unique(inputs["key"], axis=0)), len(np.unique(inputs["plaintext"], axis=0))) == (keys, 100)

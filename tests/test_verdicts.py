@@ -86,7 +86,7 @@ def test_wrong_outputs_are_invalid(cli):
 
 def test_a_probe_on_the_wrong_word_is_invalid():
     manifest = Path(edited_pyjamask())
-    manifest.write_text(manifest.read_text().replace("u0: {at: head_done", "u0: {at: core_done"))
+    manifest.write_text(manifest.read_text().replace("u0: {at: head_done", "u0: {at: substituted"))
     results = sca_lab.analyze(write(target={"manifest": str(manifest)}, analyses={"snr": {}}))
     assert (results.verdict, "probe u0" in results["reason"]) == ("invalid", True)
 
@@ -109,8 +109,8 @@ def test_damage_after_a_pass_is_invalid_and_the_old_results_are_kept():
 
 def waits_for(value):
     return (
-        "SCA_LABEL(key_added);",
-        f"SCA_LABEL(key_added); for (volatile uint32_t n = ({value}) & 3; n; n--) {{}}",
+        "SCA_LABEL(head_done);",
+        f"SCA_LABEL(head_done); for (volatile uint32_t n = ({value}) & 3; n; n--) {{}}",
     )
 
 

@@ -48,11 +48,16 @@ INLINE void add_cross_products(operands *i, operands *j, enum multiplication kin
     }
 }
 
-/* Unrolled, the inner loop needs no registers of its own. With many shares that takes too much code. */
+/*
+ * The shares after an odd one. Unrolled, the loop is entered part of the way through, and leaves all
+ * registers to the operands. With many shares that would take too much code.
+ */
 #if SHARES <= 32
-#define INNER_LOOP UNROLLED
+#define FOR_SHARES_AFTER(j, odd)                                                                   \
+    UNROLLED for (unsigned(j) = 2; (j) < SHARES; (j)++) if (((j) | 1) > (odd))
 #else
-#define INNER_LOOP _Pragma("clang loop unroll_count(2)")
+#define FOR_SHARES_AFTER(j, odd)                                                                   \
+    _Pragma("clang loop unroll_count(2)") for (unsigned(j) = (odd) + 1; (j) < SHARES; (j)++)
 #endif
 
 /** Two shares stay in registers while all later ones pass by, which halves the loads and stores. */
@@ -67,10 +72,7 @@ INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
         UNROLLED for (unsigned k = 0; k < 2; k++) {
             held[k].sum = settled(held[k].sum ^ (held[k].a & held[k].b));
         }
-        INNER_LOOP for (unsigned j = SHARES - 1; j > 1; j--) {
-            if (j % 2 && j == i) {
-                break;
-            }
+        FOR_SHARES_AFTER(j, i) {
             operands passing = operands_at(sum, a, b, j);
             add_cross_products(&held[0], &passing, kind);
             add_cross_products(&held[1], &passing, kind);
