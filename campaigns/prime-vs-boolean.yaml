@@ -1,4 +1,4 @@
-# The small-pSquare paper's Table 3, simulated: 12 masked cores at its noise level. Takes about 45 minutes.
+# The small-pSquare paper's Table 3, simulated: 12 masked cores at its noise level. Takes about 50 minutes.
 #
 # Each target SNR is the paper's median, less what chance adds to an estimate from its 1M traces
 # (0.00026 for bytes, 0.00013 mod 127). The fixed inputs are the designers' published vectors.

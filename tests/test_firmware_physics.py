@@ -8,9 +8,16 @@ import pytest
 from helpers.campaigns import detection, write
 
 import sca_lab
-from sca_lab import InputError
+from sca_lab import InputError, ciphers
+from sca_lab.acquisition.firmware_scope import FirmwareScope
+from sca_lab.acquisition.plans import InputPlan
+from sca_lab.acquisition.scope import Request
+from sca_lab.acquisition.simulated import SimulatedSettings
+from sca_lab.ciphers.bits import planes
 from sca_lab.support.files import shipped
 from sca_lab.targets import toolchain
+from sca_lab.targets.firmware import Firmware
+from sca_lab.targets.platforms import for_cipher
 
 SHORT = {"tvla": {"orders": [1], "effect_size": 0.35}, "scope": {"noise": 0}, "controls": {"traces": 200}}
 FAMILIES = [
@@ -125,3 +132,13 @@ def test_cpa_gives_the_key_of_unmasked_fantomas():
 def test_what_cannot_be_run_is_refused(target, analysis, message):
     with pytest.raises(InputError, match=message):
         sca_lab.check(write(target=target, analyses={analysis: {}}))
+
+
+@pytest.mark.parametrize("cipher", ciphers.names())
+def test_probes_read_the_intermediates(cipher):
+    """Taking a profiling set checks each probe against the model. Inlined code is where labels move most."""
+    firmware = Firmware(for_cipher(cipher), 1, "plain")
+    plan = InputPlan.usual(firmware.cipher, "profiling", 1, "probes")
+    FirmwareScope(firmware, SimulatedSettings()).capture(Request(plan, 1, firmware.manifest.probe_window))
+    named = firmware.cipher.intermediates(*firmware.cipher.inputs_in(plan.inputs(range(1))))
+    assert firmware.probe_shapes and firmware.probe_shapes.keys() <= named.keys() | planes(named).keys()

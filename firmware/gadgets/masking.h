@@ -80,13 +80,13 @@ INLINE uint32_t rotate_right(uint32_t word, unsigned by) {
  */
 GADGET void masked_xor_and(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b) {
     COUNT_GADGETS(sca_and_gadgets, 1);
-    multiply(sum, a, b, ACCUMULATING);
+    sca_multiply(sum, a, b, SCA_ACCUMULATING);
 }
 
 /** product = a & b; otherwise as above. */
 GADGET void masked_and(masked_u32 *product, const masked_u32 *a, const masked_u32 *b) {
     COUNT_GADGETS(sca_and_gadgets, 1);
-    multiply(product, a, b, OVERWRITING);
+    sca_multiply(product, a, b, SCA_OVERWRITING);
 }
 
 /**
@@ -98,7 +98,7 @@ GADGET void masked_and(masked_u32 *product, const masked_u32 *a, const masked_u3
 INLINE void masked_xor_and_isw(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b) {
 #ifdef VARIANT_PLAIN
     COUNT_GADGETS(sca_and_gadgets, 1);
-    multiply(sum, a, b, ACCUMULATING_BY_ISW);
+    sca_multiply(sum, a, b, SCA_ACCUMULATING_BY_ISW);
 #else
     masked_xor_and(sum, a, b);
 #endif

@@ -16,7 +16,7 @@ static uint32_t sca_sink __attribute__((unused));
 #define GADGET OUT_OF_LINE
 #define SCRATCH static
 
-enum multiplication { OVERWRITING, ACCUMULATING };
+enum sca_product { SCA_OVERWRITING, SCA_ACCUMULATING };
 
 /**
  * Clears what a SHARE_WISE function may have left: the caller-saved registers, the buses, and the
@@ -84,9 +84,9 @@ INLINE void add_cross_products(uint32_t *sum, const uint32_t *a, const uint32_t 
                      : "memory");
 }
 
-INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
-                     enum multiplication kind) {
-    for (unsigned i = 0; kind == OVERWRITING && i < SHARES; i++) {
+INLINE void sca_multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
+                         enum sca_product kind) {
+    for (unsigned i = 0; kind == SCA_OVERWRITING && i < SHARES; i++) {
         sum->share[i] = 0;
     }
     for (unsigned i = 0; i < SHARES; i++) {

@@ -14,20 +14,20 @@
 
 INLINE void end_share(void) {}
 
-enum multiplication { OVERWRITING, ACCUMULATING, ACCUMULATING_BY_ISW };
+enum sca_product { SCA_OVERWRITING, SCA_ACCUMULATING, SCA_ACCUMULATING_BY_ISW };
 
 /** One share of each operand. */
 typedef struct {
     uint32_t sum, a, b;
-} operands;
+} sca_operands;
 
-INLINE operands operands_at(const masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
-                            unsigned i) {
-    return (operands){sum->share[i], a->share[i], b->share[i]};
+INLINE sca_operands sca_operands_at(const masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
+                                    unsigned i) {
+    return (sca_operands){sum->share[i], a->share[i], b->share[i]};
 }
 
 /** As opaque(), and nothing that is read later moves up, which would cost a register. */
-INLINE uint32_t settled(uint32_t value) {
+INLINE uint32_t sca_settled(uint32_t value) {
     __asm__ volatile("" : "+r"(value));
     return value;
 }
@@ -37,14 +37,14 @@ INLINE uint32_t blinded_product(uint32_t a, uint32_t b, uint32_t fresh) {
     return opaque(opaque(fresh & ~a) ^ opaque(a & opaque(b ^ fresh)));
 }
 
-INLINE void add_cross_products(operands *i, operands *j, enum multiplication kind) {
+INLINE void add_cross_products(sca_operands *i, sca_operands *j, enum sca_product kind) {
     const uint32_t fresh = *SCA_RANDOM;
-    if (kind == ACCUMULATING_BY_ISW) {
-        i->sum = settled(i->sum ^ fresh);
-        j->sum = settled(j->sum ^ settled(settled(fresh ^ (i->a & j->b)) ^ (j->a & i->b)));
+    if (kind == SCA_ACCUMULATING_BY_ISW) {
+        i->sum = sca_settled(i->sum ^ fresh);
+        j->sum = sca_settled(j->sum ^ sca_settled(sca_settled(fresh ^ (i->a & j->b)) ^ (j->a & i->b)));
     } else {
-        i->sum = settled(i->sum ^ blinded_product(i->a, j->b, fresh));
-        j->sum = settled(j->sum ^ blinded_product(j->a, i->b, fresh));
+        i->sum = sca_settled(i->sum ^ blinded_product(i->a, j->b, fresh));
+        j->sum = sca_settled(j->sum ^ blinded_product(j->a, i->b, fresh));
     }
 }
 
@@ -57,23 +57,23 @@ INLINE void add_cross_products(operands *i, operands *j, enum multiplication kin
     UNROLLED for (unsigned(j) = 2; (j) < SHARES; (j)++) if (((j) | 1) > (odd))
 #else
 #define FOR_SHARES_AFTER(j, odd)                                                                   \
-    _Pragma("clang loop unroll_count(2)") for (unsigned(j) = (odd) + 1; (j) < SHARES; (j)++)
+    _Pragma("clang loop unroll_count(8)") for (unsigned(j) = (odd) + 1; (j) < SHARES; (j)++)
 #endif
 
 /** Two shares stay in registers while all later ones pass by, which halves the loads and stores. */
-INLINE void multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
-                     enum multiplication kind) {
-    for (unsigned i = 0; kind == OVERWRITING && i < SHARES; i++) {
+INLINE void sca_multiply(masked_u32 *sum, const masked_u32 *a, const masked_u32 *b,
+                         enum sca_product kind) {
+    for (unsigned i = 0; kind == SCA_OVERWRITING && i < SHARES; i++) {
         sum->share[i] = 0;
     }
     ROLLED for (unsigned i = 1; i < SHARES; i += 2) {
-        operands held[] = {operands_at(sum, a, b, i - 1), operands_at(sum, a, b, i)};
+        sca_operands held[] = {sca_operands_at(sum, a, b, i - 1), sca_operands_at(sum, a, b, i)};
         add_cross_products(&held[0], &held[1], kind);
         UNROLLED for (unsigned k = 0; k < 2; k++) {
-            held[k].sum = settled(held[k].sum ^ (held[k].a & held[k].b));
+            held[k].sum = sca_settled(held[k].sum ^ (held[k].a & held[k].b));
         }
         FOR_SHARES_AFTER(j, i) {
-            operands passing = operands_at(sum, a, b, j);
+            sca_operands passing = sca_operands_at(sum, a, b, j);
             add_cross_products(&held[0], &passing, kind);
             add_cross_products(&held[1], &passing, kind);
             sum->share[j] = passing.sum;

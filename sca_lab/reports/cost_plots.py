@@ -40,7 +40,7 @@ def cycles_by_shares(runs: Sequence[Result]) -> Figure | None:
     designs = [(name, rows) for name, rows in by_design(runs).items() if len(rows) > 1][:_MOST_DESIGNS]
     if not designs:
         return None
-    axes = _log_axes(max(4.4, 0.6 + 0.19 * len(designs)), "Shares", "Cycles (modelled)")
+    axes = _log_axes(max(4.4, 0.6 + 0.19 * len(designs)), "Shares", "Cycles (this lab's are modelled)")
     for (name, rows), style in zip(designs, _styles(), strict=False):
         axes.plot(list(rows), [row["cost"]["cycles"] for row in rows.values()], label=name, **style)
         published = {
@@ -51,7 +51,7 @@ def cycles_by_shares(runs: Sequence[Result]) -> Figure | None:
                 list(published),
                 list(published.values()),
                 "--",
-                label=f"{name}: published",
+                label="    as published",
                 fillstyle="none",
                 **style,
             )

@@ -47,7 +47,7 @@ def _text(cell: Any, separator: str) -> str:
     if isinstance(cell, Beyond):
         return f"> {cell.traces:{separator}}"
     if isinstance(cell, int | float):
-        return f"{cell:{separator}}" if isinstance(cell, int) else f"{float(f'{cell:.3g}'):g}"
+        return f"{round(cell):{separator}}" if isinstance(cell, int) or abs(cell) >= 100 else f"{cell:.3g}"
     return " ".join((cell or "").split())
 
 

@@ -87,7 +87,7 @@ def _gadgets(firmware: Firmware) -> dict[str, int | None]:
     """The library's gadgets count themselves in a build of their own."""
     manifest = firmware.manifest
     counting = manifest.model_copy(update={"defines": manifest.defines | {"SCA_COUNT_GADGETS": "1"}})
-    built = Firmware(counting, min(firmware.shares, 2), firmware.variant, firmware.optimisation)
+    built = Firmware(counting, firmware.shares, firmware.variant, firmware.optimisation)
     if not set(_COUNTERS.values()) <= built.elf.variables.keys():
         return dict.fromkeys(_COUNTERS)
     built = built.doing(firmware.operation, firmware.cipher)
