@@ -76,7 +76,8 @@ def test_a_public_input_stays_fixed_and_the_key_varies(cipher, public, varied):
     inputs = results["datasets"]["fixed-vs-random"]["inputs"]
     assert [name for name in ("key", "plaintext", public) if "random" in inputs.get(name, "")] == varied
     assert results.verdict == "none-detected"
-    assert f"The {public} is public and unmasked, so it stayed fixed and the key varied." in results["reason"]
+    said = f"The {public}, public and unmasked, stayed fixed; the {' and '.join(varied)} varied."
+    assert said in results["reason"]
 
 
 def test_a_nonce_that_is_varied_on_request_is_named_as_the_leak():

@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.campaigns import detection, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sca_lab
 from sca_lab import InvalidTag, ciphers
+from sca_lab.acquisition.outputs import check_recorded_outputs
 from sca_lab.acquisition.plans import InputPlan
 from sca_lab.ciphers.modes.ocb import Ocb
 from sca_lab.support.files import shipped
@@ -90,18 +92,66 @@ def test_firmware_refuses_less_than_a_tag():
     assert firmware.run(range(1), inputs, None, to_end=True).lengths.tolist() == [-1]
 
 
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        ("WORDS_FOR((unsigned)room), accepted);", "WORDS_FOR((unsigned)room), UINT32_MAX);"),
-        ("masked_gather(&seen, tag, WORDS_FOR(TAG_BYTES));", "masked_gather(&seen, tag, 1);"),
-    ],
-)
-def test_kat_notices_released_plaintext_and_a_partly_checked_tag(old, new, monkeypatch):
+def edited(manifest, file, old, new):
     shutil.copytree(shipped("firmware"), "firmware")
-    header = Path("firmware/modes/mode.h")
-    assert old in header.read_text()
-    header.write_text(header.read_text().replace(old, new))
+    path = Path("firmware", file)
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    return str(next(Path("firmware").rglob(f"{manifest}.yaml")))
+
+
+RELEASING = "WORDS_FOR((unsigned)room), accepted);", "WORDS_FOR((unsigned)room), UINT32_MAX);"
+GATHER = "masked_gather(&seen, tag, WORDS_FOR(TAG_BYTES));"
+
+
+@pytest.mark.parametrize("flaw", [RELEASING, (GATHER, "masked_gather(&seen, tag, 1);")])
+def test_kat_notices_released_plaintext_and_a_partly_checked_tag(flaw, monkeypatch):
+    edited("pyjamask-96-aead", "modes/mode.h", *flaw)
     monkeypatch.setattr(platforms, "shipped", Path)
     Path("v.json").write_text(json.dumps(json.loads((DATA / "pyjamask.json").read_text())["vectors"][19:20]))
     assert sca_lab.kat("v.json", "cortex-m4", 1, "plain")["failed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flaw", "reason"),
+    [
+        (RELEASING, "withhold the plaintext"),
+        ((GATHER, ""), "does not refuse a changed tag"),
+        (
+            (GATHER, f"if (tag[0].share[0] ^ tag[0].share[1]) return 0; {GATHER}"),
+            "depends on where it is wrong",
+        ),
+    ],
+)
+def test_a_campaign_on_valid_tags_still_notices_a_bad_check(flaw, reason):
+    manifest = edited("pyjamask-96-aead", "modes/mode.h", *flaw)
+    results = detection(100, manifest=manifest, operation="decrypt")
+    assert (results.verdict, reason in results["reason"]) == ("invalid", True)
+
+
+def test_an_ignored_nonce_is_invalid_and_has_no_cost():
+    manifest = edited("fantomas-ctr", "modes/ctr.c", "counter[k] = nonce[k];", "counter[k] = 0;")
+    assert detection(100, manifest=manifest).verdict == "invalid"
+    with pytest.raises(sca_lab.InvalidData, match="does not answer as fantomas-ctr"):
+        sca_lab.cost(manifest)
+
+
+def test_a_mode_varies_its_key_even_if_its_nonce_is_shared():
+    """In CTR the text alone would leave the cipher's inputs the same in both groups."""
+    manifest = edited("fantomas-cbc", "ls-designs/fantomas-cbc.yaml", "nonce, shared: false", "nonce")
+    inputs = detection(100, manifest=manifest, shares=1)["datasets"]["fixed-vs-random"]["inputs"]
+    assert "random" in inputs["key"]
+
+
+def test_stores_of_modes_and_of_decryption(cli):
+    target = {"cipher": "pyjamask-96-aead", "shares": 1, "ad_bytes": 3, "operation": "decrypt"}
+    store = sca_lab.acquire(write(target=target, datasets={"fixed-vs-random": {"traces": 40}}))[
+        "fixed-vs-random"
+    ]
+    assert "decrypting" in cli("info", store)
+    assert "holds traces of pyjamask-96-aead" in cli("snr", store, "--cipher", "pyjamask-96", code=2)
+    assert cli("snr", store, "--json")["of"] == "inputs and outputs"
+    assert "traces of decryption" in cli("cpa", store, code=2)
+    fields = sca_lab.open_traces(store).read(samples=range(1)).fields
+    source = sca_lab.traces.ArraySource(np.zeros((40, 1)), fields)
+    assert check_recorded_outputs(ciphers.get("pyjamask-96-aead"), source)

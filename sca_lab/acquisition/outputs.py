@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sca_lab.ciphers import Cipher
+from sca_lab.ciphers import Cipher, Mode
 from sca_lab.ciphers.bits import Fields
 from sca_lab.support.errors import InvalidData
 from sca_lab.traces.batch import TraceSource
@@ -26,6 +26,8 @@ def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int
 
 def check_recorded_outputs(cipher: Cipher, source: TraceSource) -> bool:
     """Check every trace. Returns False if the source lacks the fields for that."""
+    if isinstance(cipher, Mode) and cipher.tag_bytes and "ad" in source.fields:
+        cipher = cipher.sized(ad_bytes=source.fields["ad"].nbytes)
     names = (*cipher.input_sizes, "ciphertext")
     if not set(names) <= set(source.fields):
         return False

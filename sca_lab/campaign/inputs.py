@@ -11,10 +11,10 @@ from sca_lab.targets.target import Target
 
 def _usual_variation(target: Target[Any]) -> Varied:
     """An unmasked input would show as leakage, so it stays fixed. The key then varies, and with it a text
-    that is masked."""
-    if not target.public_inputs:
-        return "text"
-    return "key" if target.cipher.public_inputs[0] in target.public_inputs else "both"
+    that is masked. It must in any mode too, whose primitive may never see the text."""
+    if target.cipher.public_inputs[0] in target.public_inputs:
+        return "key"
+    return "both" if target.public_inputs or target.cipher.nonce_bytes else "text"
 
 
 def input_plan(campaign: Campaign, name: str, dataset: Dataset, target: Target[Any]) -> InputPlan:
@@ -35,7 +35,8 @@ def input_plan(campaign: Campaign, name: str, dataset: Dataset, target: Target[A
             lengths = (
                 {"plaintext": "message_bytes", "ad": "ad_bytes"} if "nonce" in cipher.input_sizes else {}
             )
-            cure = f" Or set target.{lengths[field]}." if field in lengths else ""
+            settable = field in lengths and (field != "ad" or cipher.tag_bytes)
+            cure = f" Or set target.{lengths[field]}." if settable else ""
             raise campaign.error(setting, f"has {len(fixed)} bytes, but {cipher.name} needs {size}.{cure}")
         if not fixed:
             continue

@@ -17,6 +17,7 @@ from sca_lab.campaign.scopes import make_scope
 from sca_lab.stats.thresholds import traces_for_effect
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
+from sca_lab.targets.answers import check_target
 from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
 from sca_lab.traces.batch import FirstTraces, TraceSource
 from sca_lab.traces.importers import open_traces
@@ -71,6 +72,8 @@ class Plan:
             self._window(("target", "window"), campaign.target.window)
             self.scope, self.calibration = make_scope(campaign, self.manifest, self.shares, calibrating)
         self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
+        if self.scope and (self.cost or set(self.scope.target.cipher.public_inputs) != {"plaintext"}):
+            check_target(self.scope.target)
         analyses = self._analyses()
         self.tvla = analyses.tvla and self._tvla(analyses.tvla)
         self.snr = analyses.snr and self._on_dataset("snr", analyses.snr, "profiling", "attack")

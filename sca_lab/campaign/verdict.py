@@ -1,6 +1,6 @@
 """From results to one of the four verdicts. Only `none-detected` has to be earned."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from sca_lab.reports.text import attacked_key
@@ -60,16 +60,26 @@ def decide(results: Results) -> Results:
 
 def _public_inputs(results: Results) -> Iterator[str]:
     inputs = results["tvla"] and results["datasets"][results["tvla"]["dataset"]]["inputs"]
-    for name in results["target"].get("public_inputs", ()) if inputs else ():
-        what = "associated data" if name == "ad" else name
-        if "random" in inputs[name]:
-            yield f"The {what} is public and unmasked, but varied, so it shows as leakage itself."
-        else:
-            instead = " and the key varied" if "random" in inputs["key"] else ""
-            yield f"The {what} is public and unmasked, so it stayed fixed{instead}."
+    if not (inputs and (public := results["target"].get("public_inputs"))):
+        return
+
+    def listed(names: Iterable[str], random: bool) -> str:
+        chosen = (name for name in names if name in inputs and ("random" in inputs[name]) == random)
+        return " and ".join("associated data" if name == "ad" else name for name in chosen)
+
+    if varied := listed(public, True):
+        yield f"The {varied}, public and unmasked, varied, and so shows as leakage itself."
+    elif secrets := listed(("key", "plaintext"), True):
+        yield f"The {listed(public, False)}, public and unmasked, stayed fixed; the {secrets} varied."
 
 
 def _limits_of_a_pass(results: Results) -> Iterator[str]:
+    target = results["target"]
+    if "message_bytes" in target:
+        lengths = f"{target['message_bytes']} bytes of message and {target['ad_bytes']} of associated data"
+        yield f"Only {lengths} were tested; other lengths run other code."
+    if "operation" in target:
+        yield "This is about decryption, of valid ciphertexts."
     tvla = results["tvla"]
     inputs = results["datasets"][tvla["dataset"]]["inputs"]
     if inputs and "random" not in inputs["key"]:

@@ -104,9 +104,12 @@ class Cipher(ABC):
         return {name: np.broadcast_to(values, (count, values.shape[1])) for name, values in rows.items()}
 
     def _as_rows(self, value: Any, name: str) -> Bytes:
-        rows = np.atleast_2d(
-            np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value
-        )
+        try:
+            rows = np.atleast_2d(
+                np.frombuffer(value, np.uint8) if isinstance(value, bytes | bytearray) else value
+            )
+        except ValueError:
+            raise InputError(f"The rows of '{name}' differ in length. Give them one at a time.") from None
         if rows.ndim != 2 or self._size_of(name) not in (None, rows.shape[1]):
             found = f"{rows.shape[1]}" if rows.ndim == 2 else f"an array shaped {rows.shape}"
             raise InputError(

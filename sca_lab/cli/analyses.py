@@ -28,6 +28,8 @@ def _analysis_command(function: Callable[..., None]) -> click.Command:
 def _open(store: str, fields: tuple[str, ...], cipher: str | None) -> tuple[Any, Any]:
     source = sca_lab.open_traces(store, parse_fields(fields))
     name = cipher or source.cipher_name
+    if name and source.cipher_name not in (None, name.lower()):
+        raise sca_lab.InputError(f"{store} holds traces of {source.cipher_name}. Leave --cipher out.")
     return source, sca_lab.ciphers.get(name) if name else None
 
 

@@ -171,7 +171,8 @@ def dataset(about: Result) -> Iterator[str]:
     if target := provenance.get("target"):
         built = "netlist" if target["platform"] == "rtl" else "binary"
         yield (
-            f"Target: {target['name']}, {target['shares']}-share, {target['variant']}; {built} "
+            f"Target: {target['name']}, {target['shares']}-share, {target['variant']}"
+            f"{', decrypting' * ('operation' in target)}; {built} "
             f"{target[f'{built}_sha256'][:16]}"
         )
     if "format" in about:

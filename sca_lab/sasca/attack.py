@@ -48,6 +48,11 @@ class AttackSettings(Settings):
             raise InputError(f"The attack on {cipher.name} has only the words 0 to {count - 1}.")
 
 
+def require_encryption(source: TraceSource) -> None:
+    if source.is_of_decryption:
+        raise InputError(f"{source.name} holds traces of decryption, and the attacks are on encryption.")
+
+
 def fixed_key(source: TraceSource, purpose: str) -> Bytes:
     """The one key of an attack set, as one row."""
     source.require(["key"], purpose)
@@ -68,6 +73,8 @@ def profiled_attack(
     """The `sasca` part of results.json. `snr` is the survey of the profiling set, if there is one already."""
     settings, graph = settings or AttackSettings(), cipher.attack_graph()
     settings.check_words(cipher)
+    for source in (profiling, attack):
+        require_encryption(source)
     attack.require(cipher.public_inputs, "The profiled attack")
     key = fixed_key(attack, "The profiled attack")
     first = attack.read(range(1), range(0), cipher.public_inputs).fields

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from sca_lab.ciphers import Cipher, CpaModel
-from sca_lab.sasca.attack import fixed_key
+from sca_lab.sasca.attack import fixed_key, require_encryption
 from sca_lab.sasca.rank import word_ranks
 from sca_lab.stats import thresholds
 from sca_lab.stats.correlation import Correlation, new_correlation
@@ -36,6 +36,7 @@ def correlation_attack(
     Unless a model is named, the cipher's are tried in turn until one succeeds, and the best is reported.
     """
     settings, models = settings or CpaSettings(), cipher.cpa_models()
+    require_encryption(source)
     if not models:
         raise InputError(f"There is no CPA model for {cipher.name}. Use another analysis.")
     if settings.model is not None and settings.model not in models:

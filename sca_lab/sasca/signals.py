@@ -42,8 +42,8 @@ class Signals:
 
 
 def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:
-    """The probes if there are any; else the cipher's intermediates if the key is known; else the public
-    bytes."""
+    """The probes if there are any; else the cipher's intermediates if it encrypts under a known key;
+    else the public bytes."""
     values: Callable[[Fields], Mapping[str, Bytes]]
     if probes := tuple(name for name in source.fields if name.startswith(PROBE_PREFIX)):
         kind, fields, values = (
@@ -51,7 +51,7 @@ def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:
             probes,
             lambda rows: {name.removeprefix(PROBE_PREFIX): rows[name] for name in probes},
         )
-    elif cipher and set(cipher.input_sizes) <= set(source.fields):
+    elif cipher and not source.is_of_decryption and set(cipher.input_sizes) <= set(source.fields):
         kind, fields, values = (
             "intermediates",
             tuple(cipher.input_sizes),

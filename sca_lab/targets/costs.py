@@ -5,6 +5,7 @@ from typing import Any
 
 from sca_lab import ciphers
 from sca_lab.support.errors import InputError, suggest
+from sca_lab.targets.answers import check_target
 from sca_lab.targets.platforms import MANIFESTS, build, for_cipher, in_tree, read_manifest
 from sca_lab.targets.target import Target, Usage
 
@@ -29,7 +30,7 @@ def cost(
     operation: str = "encrypt",
     message_bytes: int | None = None,
 ) -> dict[str, Any]:
-    """Of a shipped cipher, or of the implementation in a manifest. A mode gets 128 bytes by default."""
+    """Of a shipped cipher, or of the implementation in a manifest. `message_bytes` is for modes."""
     platform = platform and platform.lower()
     if platform and platform not in MANIFESTS:
         raise InputError(f"There are no costs for the platform '{platform}'. {suggest(platform, MANIFESTS)}")
@@ -40,10 +41,11 @@ def cost(
     else:
         name = ciphers.get(str(cipher)).name
         manifest = for_cipher(name, platform or next(each for each in MANIFESTS if name in in_tree(each)))
-    if message_bytes is None and isinstance(ciphers.get(manifest.cipher), ciphers.Mode):
-        message_bytes = MESSAGE_BYTES
+    is_mode = isinstance(ciphers.get(manifest.cipher), ciphers.Mode)
+    message_bytes = (MESSAGE_BYTES if message_bytes is None else message_bytes) if is_mode else None
     shares = manifest.default_shares if shares is None else shares
     target = build(
         manifest, shares, variant and variant.lower(), usage=Usage(operation.lower(), message_bytes)
     )
+    check_target(target)
     return target.describe() | cost_of(target)

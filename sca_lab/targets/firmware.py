@@ -70,13 +70,16 @@ class Firmware(Target[Manifest]):
         manifest, place = self.manifest, self._variables.place
         self.operation, self.cipher, self.image = operation, cipher, self._image_for(operation)
         manifest.require_inputs(cipher)
-        sizes = cipher.input_sizes
-        ciphertext = place(("output",), manifest.output, ciphertext_bytes or cipher.output_bytes)
+        sizes, size = (
+            cipher.input_sizes,
+            cipher.output_bytes if ciphertext_bytes is None else ciphertext_bytes,
+        )
         if operation == "decrypt":
-            sizes = sizes | {"plaintext": max(ciphertext.size - cipher.tag_bytes, 0)}
+            sizes = sizes | {"plaintext": max(size - cipher.tag_bytes, 0)}
         inputs = {
             name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes
         }
+        ciphertext = place(("output",), manifest.output, size)
         self._inputs: dict[str, Place] = inputs
         self._output, self._accepted = ciphertext, None
         if operation == "decrypt":
@@ -92,7 +95,7 @@ class Firmware(Target[Manifest]):
         manifest, functions = self.manifest, self.elf.functions
         entries = {"encrypt": manifest.entry, **manifest.operations}
         if operation not in entries:
-            raise InputError(f"{manifest.name} has no operation '{operation}'. It has: {', '.join(entries)}.")
+            raise InputError(f"{manifest.name} cannot {operation}: its manifest has no such operation.")
         if entries[operation] not in functions:
             setting = ("entry",) if operation == "encrypt" else ("operations", operation)
             raise manifest.error(setting, f"no such function. {suggest(entries[operation], functions)}")

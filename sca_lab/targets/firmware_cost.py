@@ -9,8 +9,8 @@ from sca_lab.ciphers import Mode
 from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.cpu import timing
 from sca_lab.simulation.cpu.emulator import Recording
-from sca_lab.support.philox import random_bytes, stream_key
 from sca_lab.targets import toolchain
+from sca_lab.targets.answers import random_inputs
 from sca_lab.targets.elf import Elf
 from sca_lab.targets.firmware import Firmware
 from sca_lab.targets.target import MaskKeys
@@ -28,11 +28,7 @@ _COUNTERS = {"and_gadgets": "sca_and_gadgets", "squarings": "sca_squarings"}
 
 
 def _inputs(firmware: Firmware) -> dict[str, Bytes]:
-    cipher = firmware.cipher
-    return {
-        name: cipher.as_bytes(cipher.numbers(random_bytes(stream_key(0, "cost", name), _ONE, size)))
-        for name, size in cipher.input_sizes.items()
-    }
+    return random_inputs(firmware.cipher, 1)
 
 
 def _pieces(firmware: Firmware, instructions: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -48,6 +48,8 @@ class Usage(NamedTuple):
 
 
 class Target(ABC, Generic[M]):
+    operation = "encrypt"
+
     def __init__(self, manifest: M, shares: int, variant: str | None) -> None:
         if not 1 <= shares <= limits.SHARES:
             raise InputError(f"The share count must be from 1 to {limits.SHARES}, not {shares}.")

@@ -8,7 +8,7 @@ import numpy as np
 from sca_lab.ciphers import Cipher
 from sca_lab.ciphers.bits import Bytes, plane_name
 from sca_lab.support.documents import KeyPath
-from sca_lab.support.errors import suggest
+from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.philox import random_words
 from sca_lab.targets.elf import Elf
 from sca_lab.targets.manifest import Manifest, ProbeSettings, Variable
@@ -51,7 +51,13 @@ class Variables:
 
     def place(self, setting: KeyPath, variable: Variable, size: int) -> Place:
         words, shares = -(-size // self._word_bytes), self._shares if variable.shared else 1
-        cure = "Send fewer bytes." if variable.length else "For unmasked code, set target.shares to 1."
+        buffer = self._elf.variables.get(variable.symbol)
+        if variable.length and buffer and buffer.size < 4 * words * shares:
+            raise InputError(
+                f"The buffer '{variable.symbol}' of {self._manifest.name} holds "
+                f"{buffer.size // shares:,} bytes, not {size:,}. Send fewer bytes."
+            )
+        cure = "For unmasked code, set target.shares to 1."
         address = self._address((*setting, "symbol"), variable.symbol, words, shares, cure)
         addresses = address + 4 * np.arange(words * shares).reshape(words, shares)
         return Place(addresses, size, self.word((*setting, "length"), variable.length))

@@ -109,6 +109,10 @@ class TraceSource(ABC):
         """The cipher that ran, where the data itself records that."""
         return None
 
+    @property
+    def is_of_decryption(self) -> bool:
+        return bool(self.provenance.get("target", {}).get("operation") == "decrypt")
+
     def describe(self) -> dict[str, Any]:
         fields = {
             name: {"dtype": field.dtype, "shape": list(field.shape)} for name, field in self.fields.items()

@@ -27,7 +27,9 @@ class Mode(Cipher):
     def sized(self, message_bytes: int | None = None, ad_bytes: int | None = None) -> Self:
         other = copy.copy(self)
         other.message_bytes = self.message_bytes if message_bytes is None else message_bytes
-        other.ad_bytes = ad_bytes or 0
+        other.ad_bytes = self.ad_bytes if ad_bytes is None else ad_bytes
+        if min(other.message_bytes, other.ad_bytes) < 0:
+            raise InputError("A length cannot be negative.")
         self._check_lengths(other.message_bytes, other.ad_bytes)
         return other
 
@@ -48,7 +50,7 @@ class Mode(Cipher):
             raise InputError(f"{self.name} has no tag, so it takes no associated data.")
 
     def _checked(self, **given: Any) -> dict[str, Bytes]:
-        rows = self.rows(given)
+        rows = self.rows(given | {"ad": b"" if given["ad"] is None else given["ad"]})
         self._check_lengths(
             rows["ciphertext" if "ciphertext" in rows else "plaintext"].shape[1], rows["ad"].shape[1]
         )

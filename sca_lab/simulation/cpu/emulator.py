@@ -196,7 +196,7 @@ class Emulator:
             Status.BAD_WRITE: f"writes to {target}, which is read-only.",
             Status.TOO_MANY_INSTRUCTIONS: (
                 f"was still running after {self._instruction_limit:,} instructions, "
-                "the limit for one trace. Look for an endless loop."
+                "the limit for one trace. Look for an endless loop, or use fewer shares or bytes."
             ),
         }
         return EmulationFault(f"({self.instruction(address).text}) {problems[status]}", address)
