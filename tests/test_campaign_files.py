@@ -44,7 +44,7 @@ def load(text, *overrides):
             "target:\n  cipher: pyjamas-128",
             "line 2: target.cipher: There is no cipher 'pyjamas-128'. Did you mean 'pyjamask-128'?",
         ),
-        ("target: {cipher: aes-128}", "No cortex-m4 target for aes-128"),
+        ("target: {cipher: and-gadget}", "No cortex-m4 target for and-gadget"),
         ("target: {cipher: pyjamask-96, shares: 129}", "at most 128"),
         ("target: {cipher: pyjamask-96, variant: hardend}", "Did you mean 'hardened'?"),
         ("target: {cipher: pyjamask-96, window: first_round}", "Did you mean 'first-round'?"),

@@ -29,7 +29,7 @@ def test_a_wrong_tweak_fails_and_a_word_of_127_is_refused(cli):
     Path("v.json").write_text(json.dumps([vector, vector | {"tweak": "01" * 16}]))
     assert cli("kat", "v.json", "--platform", "rtl", "--json", code=1)["failures"][0]["vector"] == 2
     Path("v.json").write_text(json.dumps([vector | {"key": "7f" * 16}]))
-    assert "takes bytes below 0x7f" in cli("kat", "v.json", code=2)
+    assert "from 0 to 126" in cli("kat", "v.json", code=2)
 
 
 @pytest.mark.parametrize(
@@ -214,7 +214,7 @@ def test_cost_replaces_no_file(cli):
         ({"scope": {"model": "transition"}}, "Choose from: registers, toggle, glitch"),
         ({"scope": {"snr": 0.01}}, "scope.snr needs one model"),
         ({"scope": {"snr": 0.01, "noise": 2}}, "cannot stand beside 'noise'"),
-        ({"dataset": {"key": "017f"}}, "must be below 0x7f"),
+        ({"dataset": {"key": "017f"}}, "from 0 to 126"),
         ({"dataset": {"tweak": "01"}}, "has 1 bytes, but square-gadget needs 0"),
         ({"tvla": {"nets": True}}, "needs 10,240 traces or more"),
         ({"shares": 5}, "share count of 1 to 4"),

@@ -52,7 +52,7 @@ def test_quickstart(cli):
     assert results["tvla"]["orders"]["1"].items() >= {"leaks": False, "detected_at": None}.items()
     assert results["tvla"]["pairs"]["leaks"]
     assert (results["sasca"]["log2_key_rank"], results["sasca"]["attacked_key_bits"]) == (0, 128)
-    assert len(results["snr"]["signals"]) == 22
+    assert len(results["snr"]["signals"]) == 16
     assert min(signal["max"] for signal in results["snr"]["signals"]) > 5 * results["snr"]["noise_floor"]
     assert sorted(path.name for path in Path("runs/quickstart").glob("*.zarr")) == [
         "attack.zarr",
@@ -113,7 +113,7 @@ def test_analyses_in_many_passes_equal_one_pass(monkeypatch):
 
 
 def numbers(content):
-    return [float(text) for text in re.findall(r"-?\d[\d.e+-]*", json.dumps(content))]
+    return [float(text) for text in re.findall(r"-?\d+\.?\d*(?:e[+-]\d+)?", json.dumps(content))]
 
 
 def test_any_tile_of_a_dataset_is_the_same_and_seeds_differ():
@@ -123,7 +123,7 @@ def test_any_tile_of_a_dataset_is_the_same_and_seeds_differ():
     )
     whole, tile = source.read(range(700)), source.read(range(513, 600), range(77, 300))
     assert np.array_equal(tile.traces, whole.traces[513:600, 77:300])
-    assert np.array_equal(tile.fields["probe_x0"], whole.fields["probe_x0"][513:600])
+    assert np.array_equal(tile.fields["probe_u0"], whole.fields["probe_u0"][513:600])
     assert (other.read(range(700)).traces != whole.traces).mean() > 0.9
 
 

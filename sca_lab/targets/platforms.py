@@ -54,10 +54,7 @@ def for_cipher(name: str, platform: str = "cortex-m4") -> Any:
     if cipher not in manifests:
         others = [other for other in MANIFESTS if cipher in in_tree(other)]
         cure = f"Choose the platform {others[0]}." if others else "For your own, set target.manifest."
-        raise InputError(
-            f"No {platform} target for {cipher} ships with the lab; there are some for "
-            f"{', '.join(manifests)}. {cure}"
-        )
+        raise InputError(f"No {platform} target for {cipher} ships with the lab. {cure}")
     return read_manifest(manifests[cipher])
 
 
