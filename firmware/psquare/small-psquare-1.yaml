@@ -16,6 +16,7 @@ output: {symbol: state}
 windows:
   cipher: {start: begin, stop: end}
   first-round: {start: begin, stop: round_done}
+  two-rounds: {start: begin, stop: {label: round_done, visit: 2}}
 probe_window: first-round
 probes:
   x: {at: squaring, symbol: bases, words: 6}

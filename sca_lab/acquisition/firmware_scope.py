@@ -13,12 +13,14 @@ from sca_lab.simulation.adc import Adc
 from sca_lab.simulation.cpu.emulator import Recording
 from sca_lab.simulation.cpu.microops import MODELS
 from sca_lab.support.errors import InputError, InvalidData
+from sca_lab.support.threads import split
 from sca_lab.targets.firmware import Firmware, Response
 from sca_lab.targets.target import MaskKeys
 from sca_lab.traces.batch import PROBE_PREFIX, TILE_SAMPLES, Layout
 
 # Raise this when the same campaign would give other traces, so that old and new never mix.
 SIMULATOR_REVISION = 1
+_PILOT_TILES = 8  # of a long trace, spread over all of it
 _HEADROOM = 1.5  # over the pilot run's strongest leakage and, if lengths vary, its longest trace
 
 
@@ -45,12 +47,13 @@ class FirmwareScope(SimulatedScope):
         traces, peak = range(64), 0
         for masks in (MaskKeys.of(plan.seed, plan.dataset), None):
             arguments = traces, plan.inputs(traces), masks, None
-            samples = range(min(int(self.firmware.run(*arguments).execution.lengths.min()), TILE_SAMPLES))
-            recording = Recording(samples, self.components)
-            peak = max(
-                peak,
-                int(self.firmware.run(*arguments, recording, whole_window=False).execution.leakage.max()),
+            tiles = list(
+                split(range(int(self.firmware.run(*arguments).execution.lengths.min())), TILE_SAMPLES)
             )
+            for samples in tiles[:: -(-len(tiles) // _PILOT_TILES)]:
+                recording = Recording(samples, self.components)
+                ran = self.firmware.run(*arguments, recording, whole_window=False).execution
+                peak = max(peak, int(ran.leakage.max()))
         return Adc.covering(_HEADROOM * peak, options.noise, options.adc_bits)
 
     def settings(self) -> dict[str, Any]:
