@@ -33,7 +33,7 @@ INVERSE_SBOX = np.argsort(SBOX).astype(np.uint8)
 
 def _key_step(last_word: Bytes, number: int) -> Bytes:
     word = SBOX[np.roll(last_word, -1, axis=-1)]
-    word[..., 0] ^= _ROUND_CONSTANTS[number]
+    word[..., 0] ^= np.uint8(_ROUND_CONSTANTS[number])
     return word
 
 
