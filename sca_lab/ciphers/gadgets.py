@@ -73,5 +73,5 @@ class SquareGadget(_OneGadget):
             squaring_tables(),
             lambda key: key[:, :1],
             lambda fields: fields["plaintext"][:, :1],
-            SQUARING_BLINDINGS,
+            self.blindings,
         )

@@ -120,7 +120,7 @@ class SmallPSquare(BlockCipher):
             squaring_tables(),
             lambda key: key[:, _SQUARED_WORDS],
             lambda fields: self._public_words(*(fields[name] for name in self.public_inputs)),
-            SQUARING_BLINDINGS,
+            self.blindings,
         )
 
     def cpa_models(self) -> dict[str, CpaModel]:

@@ -81,13 +81,14 @@ def profiled_attack(
     cipher.rows({"key": key} | {name: first[name] for name in cipher.public_inputs})
     key_words = graph.key_words(key)[0]
     snr = snr or survey(profiling, cipher, save_in=save_in)
-    if not _signals_in(graph, snr, len(key_words)) and _signals_in(graph.by_planes(), snr, len(key_words)):
+    intermediates = ", ".join(graph.tables)
+    if not (signals := _signals_in(graph, snr, len(key_words))):
         graph = graph.by_planes()
-    signals = _signals_in(graph, snr, len(key_words))
+        signals = _signals_in(graph, snr, len(key_words))
     if not signals:
         raise InputError(
             f"{profiling.name} has no known values to profile. It needs its keys and plaintexts, or probes "
-            f"named after {cipher.name}'s intermediates: {', '.join(graph.tables)}."
+            f"named after {cipher.name}'s intermediates: {intermediates}."
         )
     usable = min(source.shared_by_all(range(source.n_samples)).stop for source in (profiling, attack))
     words, per_byte = _attacked_words(settings, snr, signals[0], len(key_words)), 8 // graph.slice_bits

@@ -21,7 +21,7 @@ from sca_lab.targets.elf import Elf
 from sca_lab.targets.manifest import Manifest, Point
 from sca_lab.targets.source_map import SourceMap
 from sca_lab.targets.target import MaskKeys, Target
-from sca_lab.targets.variables import Place, Variables
+from sca_lab.targets.variables import Variables
 
 # Apart from the data, so that an overflow faults rather than corrupts it.
 _STACK_TOP = 0x20400000
@@ -70,26 +70,23 @@ class Firmware(Target[Manifest]):
         manifest, place = self.manifest, self._variables.place
         self.operation, self.cipher, self.image = operation, cipher, self._image_for(operation)
         manifest.require_inputs(cipher)
-        sizes, size = (
-            cipher.input_sizes,
-            cipher.output_bytes if ciphertext_bytes is None else ciphertext_bytes,
-        )
+        size = cipher.output_bytes if ciphertext_bytes is None else ciphertext_bytes
+        sizes = cipher.input_sizes
         if operation == "decrypt":
-            sizes = sizes | {"plaintext": max(size - cipher.tag_bytes, 0)}
+            sizes["plaintext"] = max(size - cipher.tag_bytes, 0)
         inputs = {
             name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes
         }
         ciphertext = place(("output",), manifest.output, size)
-        self._inputs: dict[str, Place] = inputs
-        self._output, self._accepted = ciphertext, None
-        if operation == "decrypt":
-            self._output, self._accepted = (
-                inputs.pop("plaintext"),
-                self._variables.word(("accepted",), manifest.accepted),
-            )
+        self._accepted = None
+        if operation == "encrypt":
+            self._inputs, self._output = inputs, ciphertext
+        elif operation == "decrypt":
+            self._output = inputs.pop("plaintext")
             self._inputs = {"ciphertext": ciphertext, **inputs}
-        elif operation != "encrypt":
-            self._inputs = {"ciphertext": ciphertext}
+            self._accepted = self._variables.word(("accepted",), manifest.accepted)
+        else:
+            self._inputs, self._output = {"ciphertext": ciphertext}, ciphertext
 
     def _image_for(self, operation: str) -> Image:
         manifest, functions = self.manifest, self.elf.functions

@@ -99,7 +99,7 @@ def cost_of(firmware: Firmware) -> dict[str, Any]:
     bits = cipher.bits_in(cipher.input_sizes.get("plaintext", cipher.block_bytes))
     return {
         **time,
-        "cycles_per_byte": round(8 * time["cycles"] / bits, 2) if bits else None,
+        "cycles_per_byte": round(8 * time["cycles"] / bits, 2),
         "cycle_method": CYCLE_METHOD,
         **_memory(firmware),
         "rounds": None if is_mode else cipher.rounds,

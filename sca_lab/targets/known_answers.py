@@ -30,9 +30,9 @@ def kat(
     known = _implemented(platform)
     skipped = {name: len(listed) for name, listed in by_cipher.items() if name not in known}
     failed: dict[int, str] = {}
-    for name in by_cipher.keys() - skipped.keys():
-        for subject in _subjects(name, platform, shares, variant):
-            failed |= dict.fromkeys(_failures(subject, by_cipher[name]), name)
+    for name, listed in by_cipher.items():
+        for subject in _subjects(name, platform, shares, variant) if name in known else ():
+            failed |= dict.fromkeys(_failures(subject, listed), name)
     return {
         "passed": sum(map(len, by_cipher.values())) - len(failed) - sum(skipped.values()),
         "failed": len(failed),

@@ -12,6 +12,7 @@ from sca_lab.simulation.gates.netlist import Nets
 from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, to_words
 from sca_lab.simulation.gates.program import compile_cycle
 from sca_lab.support.errors import InputError
+from sca_lab.targets.answers import random_inputs
 from sca_lab.targets.rtl import names
 from sca_lab.targets.rtl.flattening import flatten
 from sca_lab.targets.rtl.manifest import Moment, Probe, RtlManifest, Variant
@@ -76,12 +77,8 @@ class Circuit(Target[RtlManifest]):
         signals = names.matching(self.netlist, label)
         if len(signals) > 1 or len(signals[0].nets) > 1:
             raise InputError(f"'{label}' has more than one bit. A label is a one-bit net.")
-        draw, traces = np.random.default_rng(0).integers, range(BLOCK)
-        inputs = {
-            n: draw(0, self.cipher.byte_values, (BLOCK, size), np.uint8)
-            for n, size in self.cipher.input_sizes.items()
-        }
-        stimulus = self.ports.stimulus(traces, inputs, MaskKeys.of(0, "timing"))
+        traces = range(BLOCK)
+        stimulus = self.ports.stimulus(traces, random_inputs(self.cipher, BLOCK), MaskKeys.of(0, "timing"))
         _, seen = self._plain.run(
             stimulus, traces, range(0), np.arange(cycles), signals[0].nets.repeat(cycles)
         )
