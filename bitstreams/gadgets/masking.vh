@@ -10,6 +10,10 @@
 `define SQUARE_CYCLES(d) ((d) > 1 ? 1 : 0)
 `define SQUARE_RANDOM(d) (7 * ((d) == 2 ? 2 : (d) == 3 ? 5 : (d) == 4 ? 12 : 1))
 
+// What an S-box is made of: a sharing of one bit, and the sharing of 1 that negates it.
+`define SHARED wire [SHARES-1:0]
+`define ONE {{SHARES - 1{1'b0}}, 1'b1}
+
 // The number of the pair of different shares i and j, in either order.
 `define PAIR(i, j) ((i) > (j) ? (i) * ((i) - 1) / 2 + (j) : (j) * ((j) - 1) / 2 + (i))
 

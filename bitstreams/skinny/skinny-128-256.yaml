@@ -2,7 +2,7 @@
 name: skinny-128-256
 cipher: skinny-128-256
 platform: rtl
-sources: [skinny.v, skinny_sbox.v, skinny_tweakey.v]
+sources: [skinny.v, skinny_serial.v, skinny_sbox.v, skinny_linear.v, skinny_tweakey.v]
 top: skinny
 parameters: {TWEAKS: 1}
 max_shares: 8
@@ -35,3 +35,12 @@ variants:
         nets: sbox_out
         at: [{label: substituted, visit: 6}, {label: substituted, visit: 7}]
         words: [0, 1, 2, 3, 5, 6, 7, 4]
+  serial:
+    top: skinny_serial
+    parameters: {SBOXES: 1}
+    parallelism: 8
+    groups: ["place[*].sbox", "loop.word[*]"]
+    probes:
+      first-sbox-input: {nets: loop.next, at: 0}
+      x: {nets: loop.next, at: round_done, words: *keyed}
+      y: {nets: substituted, at: {label: round_done, visit: 2}, words: *keyed}

@@ -24,20 +24,10 @@ module skinny #(
   localparam SERIAL = SBOXES == 4;
   localparam [5:0] LAST_CONSTANT = TWEAKS == 0 ? 6'h1a : TWEAKS == 1 ? 6'h04 : 6'h0a;
 
-  // ShiftRows, then MixColumns.
-  function [127:0] linear(input [127:0] rows);
-    reg [31:0] a, b, c, d;
-    begin
-      {d, c, b, a} = rows;
-      {d, c, b} = {d[7:0], d[31:8], c[15:0], c[31:16], b[23:0], b[31:24]};
-      linear = {a ^ c, b ^ c, a, a ^ c ^ d};
-    end
-  endfunction
-
   // Each block's control travels with it, and is read when it reaches the end of the loop.
   reg  [CYCLES:0] valid;
   reg  [     8:0] control;
-  wire [     5:0] constant;
+  wire [     5:0] constant, next_constant;
   wire [     2:0] pass;
   delay #(9, CYCLES) control_pipeline (clk, control, {pass, constant});
 
@@ -51,7 +41,7 @@ module skinny #(
     valid[0] <= !rst && (start || next_round || next_row);
     for (stage = 1; stage <= CYCLES; stage = stage + 1) valid[stage] <= !rst && valid[stage-1];
     if (start) control <= 1;
-    else if (next_round) control <= {3'd0, constant[4:0], constant[5] ^ ~constant[4]};
+    else if (next_round) control <= {3'd0, next_constant};
     else control <= {pass + 3'd1, constant} & {9{next_row}};
   end
 
@@ -60,22 +50,12 @@ module skinny #(
   (* keep *) wire substituted = valid[CYCLES] && !pass[2];
   wire unused_labels = &{round_begins, substituted};
 
-  // The constants and the tweak are public, and go into share 0.
-  wire [63:0] tweak_part[0:1];
-  genvar k, s;
-  for (k = 0; k < 2; k = k + 1) begin : tweak_word
-    if (k < TWEAKS) begin : used
-      skinny_tweakey #(2 + k, CYCLES) schedule (
-          clk, start, next_round, next_row, tweak[128*k+:128], tweak_part[k]
-      );
-    end else begin : absent
-      wire unused = tweak[0];
-      assign tweak_part[k] = 0;
-    end
-  end
-  wire [127:0] constants = {56'd0, 8'd2, 30'd0, constant[5:4], 28'd0, constant[3:0]};
-  wire [127:0] public_part = constants ^ {64'd0, tweak_part[0] ^ tweak_part[1]};
+  wire [128*SHARES-1:0] after_sboxes;
+  skinny_linear #(SHARES, TWEAKS, CYCLES) linear (
+      clk, start, next_round, next_row, constant, key, tweak, after_sboxes, ciphertext, next_constant
+  );
 
+  genvar k, s;
   reg  [     128*SHARES-1:0] state;
   wire [8*SBOXES*SHARES-1:0] sbox_out;
   for (k = 0; k < SBOXES; k = k + 1) begin : place
@@ -88,22 +68,17 @@ module skinny #(
   end
 
   for (s = 0; s < SHARES; s = s + 1) begin : share
-    wire [127:0] after_sboxes, rotated;
+    wire [127:0] rotated;
     if (SERIAL) begin : by_rows
-      delay #(128, CYCLES) pipeline (clk, state[128*s+:128], after_sboxes);
-      assign rotated = {sbox_out[32*s+:32], after_sboxes[127:32]};
+      delay #(128, CYCLES) pipeline (clk, state[128*s+:128], after_sboxes[128*s+:128]);
+      assign rotated = {sbox_out[32*s+:32], after_sboxes[128*s+32+:96]};
     end else begin : at_once
-      assign {rotated, after_sboxes} = {128'd0, sbox_out[128*s+:128]};
+      assign {rotated, after_sboxes[128*s+:128]} = {128'd0, sbox_out[128*s+:128]};
     end
-
-    wire [63:0] key_part;
-    skinny_tweakey #(1, CYCLES) schedule (clk, start, next_round, next_row, key[128*s+:128], key_part);
-    wire [127:0] mixed = linear(after_sboxes ^ {64'd0, key_part} ^ (s == 0 ? public_part : 0));
-    assign ciphertext[128*s+:128] = mixed;
 
     always @(posedge clk)
       state[128*s+:128] <= plaintext[128*s+:128] & {128{start}}
-          | mixed & {128{next_round}}
+          | ciphertext[128*s+:128] & {128{next_round}}
           | rotated & {128{next_row}};
   end
 endmodule

@@ -2,7 +2,8 @@
 name: small-psquare-1
 cipher: small-psquare-1
 platform: rtl
-sources: [small_psquare.v, small_psquare_f.v, small_psquare_tweak.v]
+sources:
+  [small_psquare.v, small_psquare_serial.v, small_psquare_f.v, small_psquare_matrix.v, small_psquare_tweak.v]
 top: small_psquare
 parameters: {TAU: 1}
 max_shares: 4
@@ -35,3 +36,12 @@ variants:
       x-blinded: {nets: "unit[0].f.word[*].first.blinded", at: *passes}
       x-mask: {nets: "unit[0].f.word[*].first.mask", at: *passes}
       square: {nets: "unit[0].f.word[*].first.b", at: [squared, {label: squared, visit: 2}]}
+  serial:
+    top: small_psquare_serial
+    parallelism: 7
+    groups: [gadget, "share[*].*"]
+    probes:
+      x: {nets: gadget.a, at: &words [6, 7, 8, 17, 18, 19]}
+      x-blinded: {nets: gadget.blinded, at: *words}
+      x-mask: {nets: gadget.mask, at: *words}
+      square: {nets: gadget.b, at: [7, 8, 9, 18, 19, 20]}

@@ -1,4 +1,5 @@
 `include "masking.vh"
+`include "small_psquare.vh"
 
 // small-pSquare encryption: a loop with two register stages, or one if it is unmasked.
 //
@@ -22,8 +23,7 @@ module small_psquare #(
 );
   localparam CYCLES = `SQUARE_CYCLES(SHARES), RANDOM = 6 * `SQUARE_RANDOM(SHARES);
   localparam UNITS = 2 - HALF_ROUND, STAGES = 1 + CYCLES;
-  localparam [6:0] ROUNDS = TAU == 0 ? 36 : TAU == 1 ? 64 : 84;
-  localparam [63:0] PI = 64'hc90f_daa2_2168_c234;
+  localparam [6:0] ROUNDS = `PSQUARE_ROUNDS(TAU);
 
   // Control, for the block that is entering the loop. It moves on once every stage has had its turn.
   reg busy, late_slot, second_pass;
@@ -41,7 +41,7 @@ module small_psquare #(
   always @(posedge clk) begin
     if (rst || finished && pass_ends) begin
       {busy, late_slot, second_pass, round} <= 0;
-      pi <= PI;
+      pi <= `PSQUARE_PI;
     end else if (start || busy) begin
       {busy, late_slot} <= {1'b1, !pass_ends};
       if (pass_ends) second_pass <= HALF_ROUND != 0 && !second_pass;
@@ -69,7 +69,7 @@ module small_psquare #(
   delay #(1, CYCLES * HALF_ROUND) half_in_first_stage (clk, second[0], second[1]);
   delay #(1, CYCLES * HALF_ROUND) half_in_second_stage (clk, second[1], second[2]);
 
-  wire [27:0] constants = {pi[22:16], pi[38:32], pi[54:48], pi[6:0]};
+  wire [27:0] constants = `PSQUARE_CONSTANTS(pi);
   wire [28*SHARES-1:0] x[0:UNITS-1], x_held[0:UNITS-1], y[0:UNITS-1];
   genvar u, s, w;
   for (u = 0; u < UNITS; u = u + 1) begin : unit

@@ -22,7 +22,7 @@ module small_psquare_f #(
   end
 
   for (s = 0; s < SHARES; s = s + 1) begin : share
-    wire [6:0] z[0:3], z3, z01, z23, g, h, w0, w1, w2, w3, y0;
+    wire [6:0] z[0:3], z3, w0, w1, w2, w3, y0;
     wire [27:0] w_held;
     wire unused = &{x[28*s+:7], x_held[28*s+21+:7]};
     if (s == 0) begin : with_constants
@@ -40,15 +40,7 @@ module small_psquare_f #(
       f127_sum add_second ({w_held[7*k+:7], second_out[k][7*s+:7]}, y[28*s+7*(k+1)+:7]);
     end
 
-    // The matrix M, in eight additions.
-    f127_sum add_z01 ({z[0], z[1]}, z01);
-    f127_sum add_z23 ({z[2], z[3]}, z23);
-    f127_sum add_g ({z01, z[2]}, g);
-    f127_sum add_h ({z23, z[0]}, h);
-    f127_sum add_w0 ({`TWICE(z01), h}, w0);
-    f127_sum add_w2 ({`TWICE(z23), g}, w2);
-    f127_sum add_w1 ({`TWICE(`TWICE(g)), w0}, w1);
-    f127_sum add_w3 ({`TWICE(`TWICE(h)), w2}, w3);
+    small_psquare_matrix matrix ({z[3], z[2], z[1], z[0]}, {w3, w2, w1, w0});
 
     assign {second_in[2][7*s+:7], second_in[1][7*s+:7], second_in[0][7*s+:7]} = {y0, w2, w1};
     delay #(28, CYCLES) hold (clk, {y0, w2, w1, w0}, w_held);

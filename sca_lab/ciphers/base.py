@@ -61,6 +61,15 @@ class Cipher(ABC):
     def public_inputs(self) -> tuple[str, ...]:
         return tuple(self.input_sizes)[1:]
 
+    @property
+    def loaded_sizes(self) -> dict[str, int]:
+        """What a core takes on its ports, in bytes."""
+        return self.input_sizes
+
+    def loaded(self, inputs: Fields) -> Fields:
+        """Those values, for a campaign's inputs."""
+        return inputs
+
     def inputs_in(self, fields: Fields) -> list[np.ndarray]:
         return [fields[name] for name in self.input_sizes]
 

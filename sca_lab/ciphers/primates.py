@@ -131,8 +131,18 @@ class Primate(Cipher):
     def input_sizes(self) -> dict[str, int]:
         return {"key": self.key_bytes, "nonce": self.nonce_bytes}
 
+    @property
+    def loaded_sizes(self) -> dict[str, int]:
+        return {"state": self.block_bytes}
+
+    def loaded(self, inputs: Fields) -> Fields:
+        """A state that is given stands for itself."""
+        if "state" in inputs:
+            return inputs
+        return {"state": np.pad(np.hstack([inputs["key"], inputs["nonce"]]), [(0, 0), (ROW_BYTES, 0)])}
+
     def _start(self, rows: Fields) -> State:
-        return to_rows(np.pad(np.hstack([rows["key"], rows["nonce"]]), [(0, 0), (ROW_BYTES, 0)]))
+        return to_rows(self.loaded(rows)["state"])
 
     def permute(self, state: Any, name: str = "p1") -> Any:
         """Any of p1 to p4, or p1_inv, on a state that is packed like the output."""

@@ -129,9 +129,9 @@ class Profiler:
         self, signal: Signal, total: Bundle, points: dict[int, np.ndarray], dimensions: int
     ) -> Templates:
         """A byte without points gets weights of zero, which give no evidence."""
-        slice_classes = slices(
-            np.arange(self._snr.signals.n_classes, dtype=np.uint8)[:, None], self._graph.slice_bits
-        ).T
+        labels = np.arange(self._snr.signals.n_classes, dtype=np.uint8)[:, None]
+        # A word of fewer than 8 bits may have a byte to itself.
+        slice_classes = slices(labels, self._graph.slice_bits).T & np.uint8((1 << self._graph.word_bits) - 1)
         columns, class_of_value = self._columns(signal), np.arange(int(slice_classes.max()) + 1)
         if signal.shares == 1 and signal.name in self._graph.tables:
             # Only half of all values are squares. The others borrow a class, which no key ever looks up.

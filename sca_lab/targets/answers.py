@@ -60,7 +60,10 @@ class Built(Model):
         return self._run("decrypt", cipher, rows) if decrypts else None
 
     def permute(self, cipher: Any, rows: Fields, name: str) -> Bytes:
-        return self._run(name, cipher, rows)[0]
+        if self._is_firmware:
+            return self._run(name, cipher, rows)[0]
+        states = rows["ciphertext"]
+        return np.asarray(self._target.permuting(name).encrypt(range(len(states)), {"state": states}, _MASKS))
 
     def instructions(self, rows: Fields) -> np.ndarray:
         return np.asarray(self._target.run(range(len(rows["key"])), rows, _MASKS).execution.lengths)

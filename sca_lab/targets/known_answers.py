@@ -1,6 +1,6 @@
 """Known-answer tests of the reference models and of the simulated targets."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,25 +25,37 @@ def kat(
     if platform not in PLATFORMS:
         raise InputError(f"There is no platform '{platform}'. {suggest(platform, PLATFORMS)}")
     by_cipher: dict[str, list[Vector]] = defaultdict(list)
-    for vector in read_vectors(Path(vectors)):
-        by_cipher[vector.name].append(vector)
+    skipped: Counter[str] = Counter()
     known = _implemented(platform)
-    skipped = {name: len(listed) for name, listed in by_cipher.items() if name not in known}
+    for vector in read_vectors(Path(vectors)):
+        if vector.name not in known:
+            skipped[vector.name] += 1
+        elif platform == "rtl" and not _in_hardware(vector):
+            skipped[f"{vector.name} {vector.permutation}"] += 1
+        else:
+            by_cipher[vector.name].append(vector)
     failed: dict[int, str] = {}
     for name, listed in by_cipher.items():
-        for subject in _subjects(name, platform, shares, variant) if name in known else ():
+        for subject in _subjects(name, platform, shares, variant):
             failed |= dict.fromkeys(_failures(subject, listed), name)
     return {
-        "passed": sum(map(len, by_cipher.values())) - len(failed) - sum(skipped.values()),
+        "passed": sum(map(len, by_cipher.values())) - len(failed),
         "failed": len(failed),
-        "skipped": sum(skipped.values()),
+        "skipped": skipped.total(),
         "failures": [{"vector": number, "cipher": failed[number]} for number in sorted(failed)],
-        "skipped_ciphers": skipped,
+        "skipped_ciphers": dict(skipped),
     }
 
 
 def _implemented(platform: str) -> list[str]:
     return ciphers.names(gadgets=True) if platform == "python" else list(in_tree(platform))
+
+
+def _in_hardware(vector: Vector) -> bool:
+    return (
+        vector.permutation in (None, "p1")
+        or vector.permutation in for_cipher(vector.name, "rtl").permutations
+    )
 
 
 def _subjects(name: str, platform: str, shares: int, variant: str | None) -> Iterator[Model]:

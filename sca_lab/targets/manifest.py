@@ -18,13 +18,17 @@ ProbeName = Annotated[str, Field(pattern=r"^[\w-]+$")]
 _MAX_PROBE_BITS = 1 << 16
 
 
-def _optional(default: Any = None, **limits: Any) -> Any:
+def optional(default: Any = None, **limits: Any) -> Any:
     """Where it is not used, it stays out of the manifest's hash."""
     return Field(default, exclude_if=lambda value: value == default, **limits)
 
 
 def _listed(given: Any) -> Any:
-    return list(parse_span(given)[:_MAX_PROBE_BITS]) if isinstance(given, str) else given
+    is_span = isinstance(given, str) and not given.strip().isdecimal()
+    return list(parse_span(given)[:_MAX_PROBE_BITS]) if is_span else given
+
+
+Spanned = BeforeValidator(_listed)
 
 
 class Point(Settings):
@@ -49,16 +53,16 @@ class Variable(Settings):
 
     symbol: str
     shared: bool = True
-    length: Identifier | None = _optional()
+    length: Identifier | None = optional()
 
 
 class ProbeSettings(Variable):
     at: Point
     word: int = Field(0, ge=0)
     words: int = Field(1, ge=1)
-    planes: int | None = _optional(ge=1, le=8)
-    bits: Annotated[list[int] | None, BeforeValidator(_listed)] = _optional(min_length=1)
-    lanes: int = _optional(1, ge=1)
+    planes: int | None = optional(ge=1, le=8)
+    bits: Annotated[list[int] | None, Spanned] = optional(min_length=1)
+    lanes: int = optional(1, ge=1)
 
     @property
     def kept_bits(self) -> list[int]:
@@ -87,9 +91,9 @@ class ProbeSettings(Variable):
 class Inputs(Settings):
     plaintext: Variable | None = None
     key: Variable
-    tweak: Variable | None = _optional()
-    nonce: Variable | None = _optional()
-    ad: Variable | None = _optional()
+    tweak: Variable | None = optional()
+    nonce: Variable | None = optional()
+    ad: Variable | None = optional()
 
 
 class Randomness(Settings):
@@ -145,13 +149,13 @@ class Manifest(TargetManifest):
         default_factory=list
     )
     entry: Identifier
-    operations: dict[Identifier, Identifier] = _optional({})
+    operations: dict[Identifier, Identifier] = optional({})
     stack_bytes: int = Field(16384, ge=256, le=1 << 20, multiple_of=8)
     randomness: Randomness | None = None
     word_order: Literal["little", "big"] = "little"
     inputs: Inputs
     output: Variable
-    accepted: Identifier | None = _optional()
+    accepted: Identifier | None = optional()
     windows: dict[str, Window] = Field(default_factory=dict)
     probes: dict[ProbeName, ProbeSettings] = Field(default_factory=dict)
 

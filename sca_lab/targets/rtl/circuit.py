@@ -8,14 +8,14 @@ import numpy as np
 
 from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.gates.engine import Simulator
-from sca_lab.simulation.gates.netlist import Nets
+from sca_lab.simulation.gates.netlist import ZERO, Nets
 from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, to_words
 from sca_lab.simulation.gates.program import compile_cycle
 from sca_lab.support.errors import InputError
 from sca_lab.targets.answers import random_inputs
 from sca_lab.targets.rtl import names
 from sca_lab.targets.rtl.flattening import flatten
-from sca_lab.targets.rtl.manifest import Moment, Probe, RtlManifest, Variant
+from sca_lab.targets.rtl.manifest import Architecture, Moment, Probe, RtlManifest
 from sca_lab.targets.rtl.ports import Ports
 from sca_lab.targets.rtl.synthesis import synthesise
 from sca_lab.targets.target import MaskKeys, Target
@@ -38,35 +38,43 @@ def _same_in_all_traces(label: str, planes: np.ndarray) -> np.ndarray:
 
 
 class Circuit(Target[RtlManifest]):
-    def __init__(self, manifest: RtlManifest, shares: int, variant: str | None = None) -> None:
+    def __init__(
+        self, manifest: RtlManifest, shares: int, variant: str | None = None, permutation: str = "p1"
+    ) -> None:
         super().__init__(manifest, shares, variant)
         if shares > manifest.max_shares or manifest.shares not in (None, shares):
             counts = manifest.shares or f"1 to {manifest.max_shares}"
             raise InputError(
                 f"{manifest.name} takes a share count of {counts}, not {shares}. Change the shares."
             )
-        chosen = manifest.variants[self.variant] if self.variant else Variant()
+        chosen = manifest.variants[self.variant] if self.variant else Architecture()
+        self._group_patterns = chosen.groups or manifest.groups
         self.parallelism = chosen.parallelism or manifest.parallelism
         self.parameters = (
             manifest.parameters | chosen.parameters | ({} if manifest.shares else {"SHARES": shares})
         )
         sources = [manifest.folder / source for source in manifest.sources]
-        synthesised = synthesise(manifest.name, sources, manifest.top, self.parameters)
+        synthesised = synthesise(manifest.name, sources, chosen.top or manifest.top, self.parameters)
         self.synthesiser = " ".join(synthesised["creator"].split()[:2])
         with self.manifest.blaming("top"):
             self.netlist = flatten(synthesised, manifest.ports.clock)
-        self.ports = Ports(manifest, self.netlist, self.cipher, shares)
+        constants = manifest.constants | dict[str, Any](manifest.permutations).get(permutation, {})
+        self.ports = Ports(manifest, self.netlist, self.cipher, shares, constants)
         self._plain = self.simulator((), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int))
         self._visits: dict[str, np.ndarray] = {}
         self.latency = self._find_latency()
-        self._done = names.matching(self.netlist, manifest.ports.done)[0].nets
+        self.done = names.matching(self.netlist, manifest.ports.done)[0].nets
 
         output = self.ports.output.reshape(len(self.ports.output), -1, self.ports.coding.bits)
         self._taps = {OUTPUT: np.stack([np.full_like(output, self.latency), output])}
-        for section, variant_or_all in (((), manifest), (("variants", str(self.variant)), chosen)):
-            for name, probe in variant_or_all.probes.items():
-                with self.manifest.blaming(*section, "probes", name):
-                    self._taps[name] = self._locate(probe)
+        for name, probe in (manifest.probes | chosen.probes).items():
+            section = ("variants", str(self.variant)) if name in chosen.probes else ()
+            with self.manifest.blaming(*section, "probes", name):
+                self._taps[name] = self._locate(probe)
+
+    def permuting(self, name: str) -> "Circuit":
+        """The same core, with the constants that choose another of its permutations."""
+        return Circuit(self.manifest, self.shares, self.variant, name)
 
     def simulator(self, models: Sequence[str], groups: np.ndarray, channels: np.ndarray) -> Simulator:
         """The arguments are those of `compile_cycle`."""
@@ -109,7 +117,11 @@ class Circuit(Target[RtlManifest]):
         return int(visits[moment.visit - 1]) + moment.after
 
     def _locate(self, probe: Probe) -> Taps:
-        bits, buses = self.ports.coding.bits, list[Nets]()
+        bits, buses = probe.bits or self.ports.coding.bits, list[Nets]()
+        if (spare := self.ports.coding.bits - bits) and self.cipher.modulus:
+            raise InputError(
+                f"the words of {self.cipher.name} have {self.cipher.word_bits} bits. Remove 'bits'."
+            )
         for signal in (signal for pattern in probe.nets for signal in names.matching(self.netlist, pattern)):
             if len(signal.nets) % (self.shares * bits):
                 raise InputError(
@@ -117,7 +129,7 @@ class Circuit(Target[RtlManifest]):
                     f"shares of {bits}-bit words."
                 )
             buses.append(signal.nets.reshape(self.shares, -1, bits))
-        nets = np.hstack(buses)
+        nets = np.pad(np.hstack(buses), [(0, 0), (0, 0), (0, spare)], constant_values=ZERO)
         taps = np.concatenate(
             [[np.full_like(nets, self._cycle(moment)), nets] for moment in probe.at], axis=2
         )
@@ -136,10 +148,14 @@ class Circuit(Target[RtlManifest]):
 
     @cached_property
     def groups(self) -> names.Groups:
-        groups = names.grouped(self.netlist, self.manifest.groups)
+        groups = names.grouped(self.netlist, self._group_patterns)
         if groups.names == [names.REST]:
             raise self.manifest.error(("groups",), "no pattern fits an instance or signal of the design.")
         return groups
+
+    @property
+    def public_inputs(self) -> list[str]:
+        return [] if self.manifest.inputs.state else super().public_inputs
 
     @property
     def probe_shapes(self) -> dict[str, tuple[int, int]]:
@@ -159,7 +175,7 @@ class Circuit(Target[RtlManifest]):
         stimulus = self.ports.stimulus(traces, inputs, masks)
         # Any trace could end early, so all are watched for as long as they run anyway.
         timed = np.arange(min(counted.stop, self.latency + 1))
-        watched = np.append(cycles, timed), np.append(nets, self._done.repeat(len(timed)))
+        watched = np.append(cycles, timed), np.append(nets, self.done.repeat(len(timed)))
         leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, *watched)
         seen, done = np.hsplit(seen, [len(nets) * LANES])
         _same_in_all_traces(self.manifest.ports.done, done)

@@ -6,10 +6,11 @@ from pydantic import Field, model_validator
 
 from sca_lab.support import limits
 from sca_lab.support.settings import Address, Count, OneOrMany, Settings
-from sca_lab.targets.manifest import Identifier, ProbeName, TargetManifest
+from sca_lab.targets.manifest import Identifier, ProbeName, Spanned, TargetManifest, optional
 
 Number = Annotated[Address, Field(ge=0, lt=1 << 31)]
 Names = Annotated[list[str], OneOrMany]
+Constants = dict[str, Annotated[Address, Field(ge=0)]]
 
 
 class Moment(Settings):
@@ -40,7 +41,8 @@ class Probe(Settings):
 
     nets: Annotated[Names, Field(min_length=1)]
     at: Annotated[list[Moment], OneOrMany, Field(min_length=1)]
-    words: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMany] | None = None
+    words: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMany, Spanned] | None = None
+    bits: int | None = optional(ge=1, le=8)  # of a word
 
 
 class Port(Settings):
@@ -49,9 +51,10 @@ class Port(Settings):
 
 
 class Inputs(Settings):
-    plaintext: Port
-    key: Port
+    plaintext: Port | None = None
+    key: Port | None = None
     tweak: Port | None = None
+    state: Port | None = optional()
 
 
 class Ports(Settings):
@@ -68,6 +71,13 @@ class Variant(Settings):
     probes: dict[ProbeName, Probe] = Field(default_factory=dict)
 
 
+class Architecture(Variant):
+    """A variant may be another module of the same sources, with the same ports."""
+
+    top: Identifier | None = optional()
+    groups: Names | None = optional()
+
+
 class RtlManifest(TargetManifest, Variant):
     platform: Literal["rtl"] = "rtl"
     top: Identifier
@@ -78,12 +88,13 @@ class RtlManifest(TargetManifest, Variant):
     reset_active: Literal["high", "low"] = "high"
     reset_cycles: int = Field(2, ge=1, le=1000)
     max_cycles: Count = Field(20_000, ge=1, le=limits.CYCLES)
-    constants: dict[str, Annotated[Address, Field(ge=0)]] = Field(default_factory=dict)
+    constants: Constants = Field(default_factory=dict)
+    permutations: dict[Literal["p2", "p3", "p4", "p1_inv"], Constants] = optional({})
     inputs: Inputs
     output: Port
     windows: dict[str, Window] = Field(default_factory=dict)
     groups: Names | None = None
-    variants: dict[Annotated[str, Field(pattern=r"^[a-z\d][a-z\d_-]*$")], Variant] = Field(
+    variants: dict[Annotated[str, Field(pattern=r"^[a-z\d][a-z\d_-]*$")], Architecture] = Field(
         default_factory=dict
     )
 

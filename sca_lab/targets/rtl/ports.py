@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from sca_lab.ciphers.base import Cipher
+from sca_lab.ciphers import Cipher, Mode
 from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.gates.engine import Stimulus
 from sca_lab.simulation.gates.masks import Coding, shared
@@ -13,34 +13,35 @@ from sca_lab.simulation.gates.schedule import Drive
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
 from sca_lab.support.philox import stream_key
-from sca_lab.targets.rtl.manifest import Port, RtlManifest
+from sca_lab.targets.rtl.manifest import Constants, Port, RtlManifest
 from sca_lab.targets.target import MaskKeys
 
 _NO_NETS = np.zeros(0, np.int32)
 
 
 class Ports:
-    def __init__(self, manifest: RtlManifest, netlist: Netlist, cipher: Cipher, shares: int) -> None:
+    def __init__(
+        self, manifest: RtlManifest, netlist: Netlist, cipher: Cipher, shares: int, constants: Constants
+    ) -> None:
         self._manifest, self._cipher, self._shares = manifest, cipher, shares
         self.coding = Coding(cipher.word_bits, bool(cipher.modulus), manifest.zero_code == "127")
-        if cipher.nonce_bytes or cipher.word_bytes > 1:
+        if isinstance(cipher, Mode) or cipher.word_bytes > 1:
             raise manifest.error(("cipher",), f"{cipher.name} is known only to the platform cortex-m4.")
-        self._free = dict(netlist.inputs)
-        if (manifest.inputs.tweak is None) == bool(cipher.tweak_bytes):
-            problem = (
-                f"needs a tweak for {cipher.name}" if cipher.tweak_bytes else f"{cipher.name} has no tweak"
-            )
-            raise manifest.error(("inputs", "tweak"), f"{problem}.")
-        self._data = {
+        self._free, sizes = dict(netlist.inputs), cipher.loaded_sizes
+        for name, port in manifest.inputs:
+            if (port is None) == (name in sizes):
+                problem = f"{cipher.name} has no {name}" if port else f"needs a {name} for {cipher.name}"
+                raise manifest.error(("inputs", name), f"{problem}. Its inputs are: {', '.join(sizes)}.")
+        self.data = {
             name: self._words(("inputs", name), getattr(manifest.inputs, name), size, self._free)
-            for name, size in cipher.input_sizes.items()
+            for name, size in sizes.items()
         }
         self.output = self._words(("output",), manifest.output, cipher.block_bytes, dict(netlist.outputs))
         reset, start = (self._optional(role, getattr(manifest.ports, role)) for role in ("reset", "start"))
         random = np.concatenate(
             [_NO_NETS, *(self._optional("random", port) for port in manifest.ports.random)]
         )
-        tied = {port: self._take(("constants", port), port, self._free) for port in manifest.constants}
+        tied = {port: self._take(("constants", port), port, self._free) for port in constants}
         is_read = np.zeros(len(netlist), np.bool_)
         is_read[np.concatenate([netlist.a, netlist.b, *netlist.outputs.values()])] = True
         if unknown := [port for port, nets in self._free.items() if is_read[nets].any()]:
@@ -49,18 +50,19 @@ class Ports:
                 f"nothing drives the input {unknown[0]}. Give it a role here, or a value in 'constants'.",
             )
         self.random_bits = int(is_read[random].sum())
+        self.reset, self.start = reset, start
 
         cycles = np.arange(-manifest.reset_cycles, 2)
         levels = [(cycles < 0) == (manifest.reset_active == "high")] * len(reset) + [cycles == 0] * len(start)
         for port, nets in tied.items():
-            if manifest.constants[port] >> len(nets):
+            if constants[port] >> len(nets):
                 raise manifest.error(("constants", port), f"does not fit the port's width of {len(nets)}.")
-            levels += [np.full(len(cycles), manifest.constants[port] >> bit & 1) for bit in range(len(nets))]
+            levels += [np.full(len(cycles), constants[port] >> bit & 1) for bit in range(len(nets))]
         self.drive = Drive(
             manifest.reset_cycles,
             np.concatenate([reset, start, *tied.values()]),
             np.array(levels, np.int64).reshape(-1, len(cycles)).T.copy(),
-            np.concatenate([nets.ravel() for nets in self._data.values()]),
+            np.concatenate([nets.ravel() for nets in self.data.values()]),
             random if self.random_bits else _NO_NETS,
         )
 
@@ -88,14 +90,15 @@ class Ports:
         return nets.reshape(shares, -1)
 
     def stimulus(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Stimulus:
+        loaded = self._cipher.loaded(inputs)
         planes = [
             shared(
-                inputs[name],
+                loaded[name],
                 traces,
                 len(nets),
                 self.coding,
                 masks and stream_key(int(masks.sharing), name, "shares"),
             )
-            for name, nets in self._data.items()
+            for name, nets in self.data.items()
         ]
         return Stimulus(np.hstack(planes), self.coding, masks.gadgets if masks else np.uint64(0), bool(masks))

@@ -1,0 +1,4 @@
+extends: fantomas.yaml
+name: robin
+cipher: robin
+parameters: {ROBIN: 1}
