@@ -7,7 +7,7 @@ so importing this module costs nothing.
 import importlib
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "run": "campaign.stages",
@@ -16,6 +16,7 @@ _HOMES = {
     "report": "campaign.stages",
     "check": "campaign.preview",
     "compare": "campaign.comparison",
+    "build": "targets.builds",
     "cost": "targets.costs",
     "kat": "targets.known_answers",
     "import_traces": "traces.importers",

@@ -1,13 +1,10 @@
 """The netlist engine against the models' definitions, and against Icarus Verilog."""
 
 import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers.verilog import as_verilog
+from helpers.verilog import as_verilog, icarus
 from scipy import stats
 
 from sca_lab.acquisition.netlist_scope import NetlistScope
@@ -20,12 +17,10 @@ from sca_lab.simulation.gates.masks import Coding, shared
 from sca_lab.simulation.gates.netlist import Kind, Netlist
 from sca_lab.simulation.gates.planes import to_words
 from sca_lab.simulation.gates.program import MODELS, compile_cycle
-from sca_lab.support.files import shipped
 from sca_lab.targets.platforms import for_cipher
 from sca_lab.targets.rtl.circuit import Circuit
 from sca_lab.targets.target import MaskKeys
 
-needs_icarus = pytest.mark.skipif(not shutil.which("iverilog"), reason="Icarus Verilog is not installed")
 ORACLE_CYCLES = int(os.environ.get("SCA_LAB_ORACLE_CYCLES", 50))
 LEAD, CYCLES, GROUPS = 2, 6, 3
 
@@ -124,21 +119,10 @@ def test_counts_beyond_sixteen_bits(rng):
     assert not counts[:, 1].any()
 
 
-def icarus(testbench, *sources):
-    Path("bench.v").write_text(testbench)
-    library = shipped("bitstreams") / "gadgets"
-    subprocess.run(
-        ["iverilog", "-I", library, "-s", "bench", "-o", "bench", "bench.v", *sources, *library.glob("*.v")],
-        check=True,
-    )
-    return subprocess.run(["vvp", "-n", "bench"], check=True, capture_output=True, text=True).stdout.split()
-
-
 def bits(values):
     return "".join(map(str, values[::-1]))
 
 
-@needs_icarus
 def test_glitches_match_icarus_with_unit_delays(rng):
     netlist, drive = random_bench(rng)
     counts, values, _ = run_engine(netlist, drive, np.zeros(len(netlist), int), range(1), range(CYCLES))
@@ -165,6 +149,9 @@ DESIGNS = [
     ("skinny-128-128", "32-bit", 2),
     ("skinny-128-384", "128-bit", 2),
     ("and-gadget", "hpc3", 3),
+    *((cipher, "serial", 2) for cipher in ("pyjamask-96", "fantomas", "robin-star", "primate-80", "aes-128")),
+    *((cipher, "serial", 2) for cipher in ("noekeon-indirect", "skinny-128-256", "small-psquare-1")),
+    ("noekeon", "round", 2),
 ]
 
 
@@ -183,12 +170,13 @@ def run_rtl(circuit, driven, shown):
     bench = (
         "module bench; reg clk = 0;\n"
         + "".join(f"reg [{len(nets) - 1}:0] {name};\n" for name, nets in ports.items())
-        + f"{circuit.manifest.top} #({', '.join(f'.{k}({v})' for k, v in circuit.parameters.items())}) "
+        + f"{circuit.top} #({', '.join(f'.{k}({v})' for k, v in circuit.parameters.items())}) "
         + f"core(.clk(clk), {', '.join(f'.{name}({name})' for name in ports)});\n"
         + f"task tick; begin #1 {display} clk = 1; #1 clk = 0; end endtask\n"
         + f"initial begin {cycles} end endmodule"
     )
-    lines = icarus(bench, *(circuit.manifest.folder / source for source in circuit.manifest.sources))
+    folder = circuit.manifest.folder
+    lines = icarus(bench, "-I", folder, *(folder / source for source in circuit.manifest.sources))
     return [lines[at : at + len(shown)] for at in range(0, len(lines), len(shown))]
 
 
@@ -205,7 +193,6 @@ def engine_values(circuit, count, shown):
     return [dict(zip(shown, map(bits, np.split(row, ends)), strict=True)) for row in rows]
 
 
-@needs_icarus
 @pytest.mark.parametrize(("cipher", "variant", "shares"), DESIGNS)
 def test_every_register_and_output_matches_icarus_in_every_cycle(cipher, variant, shares):
     circuit = Circuit(for_cipher(cipher, "rtl"), shares, variant)
@@ -224,7 +211,6 @@ def test_every_register_and_output_matches_icarus_in_every_cycle(cipher, variant
     assert "x" not in "".join(theirs[-1])
 
 
-@needs_icarus
 @pytest.mark.parametrize(
     ("cipher", "variant", "blocks"), [("small-psquare-2", "half-round", 2), ("skinny-128-128", "128-bit", 9)]
 )

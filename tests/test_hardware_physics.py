@@ -40,6 +40,26 @@ def test_two_share_cores_pass_and_leak_at_order_2(cipher, variant):
     assert results["tvla"]["nets"]["max_abs_t"] > 3.5  # the largest of so many tests cannot be small
 
 
+@pytest.mark.parametrize("cipher", ["pyjamask-128", "fantomas", "robin", "primate-80", "aes-128", "noekeon"])
+def test_round_based_cores_leak_and_break_only_at_order_2(cipher):
+    results = sca_lab.analyze(
+        "cores",
+        "run",
+        {
+            "sweep": False,
+            "target.cipher": cipher,
+            "datasets.fixed-vs-random.traces": "20k",
+            "datasets.profiling.traces": "30k",
+            "datasets.attack.traces": "25k",
+            "analyses.cost": False,
+            "controls.traces": 2000,
+        },
+    )
+    assert (leaking_orders(results), results["tvla"]["nets"]["leaks"]) == ([2], False)
+    assert results["controls"]["positive"]["passed"]
+    assert results["sasca"]["log2_key_rank"] < 8
+
+
 def test_masks_off_names_share_0(cli):
     results = screen(
         12_000, {"model": "registers"}, {"masks": False}, cipher="skinny-128-256", window="first-round"

@@ -5,10 +5,15 @@ from pathlib import Path
 
 import pytest
 from helpers.designs import edited_design, screen
+from helpers.verilog import icarus
 
 import sca_lab
 from sca_lab import InputError
 from sca_lab.support import limits
+from sca_lab.support.files import shipped
+from sca_lab.targets.rtl.cost import area_ge
+from sca_lab.targets.rtl.modules import Module
+from sca_lab.targets.rtl.synthesis import synthesise
 
 DATA = Path(__file__).with_name("data")
 ALONE, PRODUCT = "and_alone.v", "wire [SHARES-1:0] a, b, product;"
@@ -22,6 +27,32 @@ FINISH = "delay #(1, CYCLES) finish (clk, start && !rst, done);"
 def test_every_variant_passes_every_vector(cli, family, platform, shares):
     outcome = cli("kat", DATA / f"{family}.json", "--platform", platform, "--shares", shares, "--json")
     assert (outcome["passed"], outcome["failed"], outcome["skipped"]) == (24, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("family", "passed"),
+    [("pyjamask", 16), ("ls-designs", 24), ("primates", 16), ("aes", 2), ("noekeon", 16)],
+)
+@pytest.mark.parametrize(("shares", "variant"), [(1, "round"), (2, "round"), (2, "serial"), (3, "serial")])
+def test_the_other_cores_pass_their_vectors(cli, family, passed, shares, variant):
+    """For PRIMATEs, those of the four permutations. `benchmarks.cores` tries all shares and variants."""
+    options = "--platform", "rtl", "--shares", shares, "--variant", variant, "--json"
+    outcome = cli("kat", DATA / f"{family}.json", *options)
+    assert (outcome["passed"], outcome["failed"]) == (passed, 0)
+
+
+def test_the_parity_instruction(rng):
+    unit = shipped("bitstreams") / "ls-designs" / "parity_instruction.v"
+    cases = [(*rng.integers(1 << 32, size=2).tolist(), number % 8) for number in range(400)]
+    steps = "".join(f'a = {a}; b = {b}; n = {n}; #1 $display("%d", y);' for a, b, n in cases)
+    bench = f"""module bench; reg [31:0] a, b; reg [2:0] n; wire [31:0] y;
+        parity_instruction unit (a, b, n, y); initial begin {steps} end endmodule"""
+    for (a, b, n), found in zip(cases, icarus(bench, unit), strict=True):
+        size = 2 << min(n, 4)
+        parities = (((a & b) >> at & (1 << size) - 1).bit_count() % 2 << at for at in range(0, 32, size))
+        assert int(found) == sum(parities)
+    modules = synthesise("parity", [unit], "parity_instruction", {})["modules"]
+    assert area_ge(Module(modules["parity_instruction"], modules).cells) == 183  # as in docs/hardware.md
 
 
 def test_a_wrong_tweak_fails_and_a_word_of_127_is_refused(cli):

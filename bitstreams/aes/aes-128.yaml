@@ -14,7 +14,7 @@ windows:
   first-round: {start: 0, stop: {label: round_done, after: 1}}
   cipher: {start: 0, stop: {label: done, after: 1}}
 probe_window: first-round
-groups: ["sbox[*]", "loop.word[*]", "share[*]"]
+groups: ["sbox[*]", "loop.word[*]"]
 probes:
   key-added: {nets: next, at: 0, words: "0:16"}
   sbox: {nets: substituted, at: round_done, words: "0:16"}

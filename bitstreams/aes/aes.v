@@ -34,7 +34,8 @@ module aes #(
   wire [160*SHARES-1:0] next, substituted;
   wire [8*SBOXES*SHARES-1:0] x, y;
   wire [5:0] round;
-  wire round_done, unused = &round;
+  wire round_done;
+  wire unused = &round;
   round_loop #(SHARES, 8, 20, SBOXES, 6 * `HPC3_CYCLES(SHARES)) loop (
       clk, rst, start, ROUNDS, next, substituted, x, y, round, round_done, done
   );

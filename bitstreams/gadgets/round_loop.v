@@ -26,7 +26,8 @@ module round_loop #(
 );
   localparam WIDTH = BITS * SHARES, PASSES = WORDS / SBOXES;
 
-  wire busy = round != 0, pass_done, last_cycle, last_pass;
+  wire pass_done, last_cycle, last_pass;
+  wire busy = round != 0;
   counter #(CYCLES + 1) cycles (clk, rst, busy, last_cycle);
   counter #(PASSES) passes (clk, rst, pass_done, last_pass);
   assign pass_done = busy && last_cycle;

@@ -11,7 +11,8 @@ module fantomas_sbox #(
 );
   localparam RANDOM = `HPC3_RANDOM(SHARES);
   wire [5*SHARES-1:0] five;
-  wire [3*SHARES-1:0] products, three = x[5*SHARES+:3*SHARES];
+  wire [3*SHARES-1:0] products;
+  wire [3*SHARES-1:0] three = x[5*SHARES+:3*SHARES];
   fantomas_five #(SHARES) first (clk, x[0+:5*SHARES], random[0+:4*RANDOM], five);
   wire [5*SHARES-1:0] extended = five ^ {`ONE, `ONE, three};
   fantomas_five #(SHARES) second (clk, extended, random[4*RANDOM+:4*RANDOM], y[0+:5*SHARES]);

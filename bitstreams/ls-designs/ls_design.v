@@ -21,7 +21,8 @@ module ls_design #(
   wire [128*SHARES-1:0] next, substituted;
   wire [8*SBOXES*SHARES-1:0] x, y;
   wire [5:0] round;
-  wire round_done, unused = round_done;
+  wire round_done;
+  wire unused = round_done;
   round_loop #(SHARES, 8, 16, SBOXES, (4 + 2 * ROBIN) * `HPC3_CYCLES(SHARES)) loop (
       clk, rst, start, ROUNDS, next, substituted, x, y, round, round_done, done
   );

@@ -51,7 +51,8 @@ module noekeon #(
   wire [128*SHARES-1:0] next, substituted;
   wire [4*SBOXES*SHARES-1:0] x, y;
   wire [5:0] round;
-  wire round_done, unused = &round;
+  wire round_done;
+  wire unused = &round;
   round_loop #(SHARES, 4, 32, SBOXES, 2 * `HPC3_CYCLES(SHARES)) loop (
       clk, rst, start || entering, 6'd16, next, substituted, x, y, round, round_done, finished
   );

@@ -15,7 +15,7 @@ windows:
   first-round: {start: 0, stop: {label: round_done, after: 1}}
   cipher: {start: 0, stop: {label: done, after: 1}}
 probe_window: first-round
-groups: ["sbox[*]", "loop.word[*]", "share[*]"]
+groups: ["sbox[*]", "loop.word[*]"]
 probes:
   x: {nets: next, at: 0, bits: 4}
   y: {nets: substituted, at: round_done, bits: 4}

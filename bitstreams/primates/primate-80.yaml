@@ -17,7 +17,7 @@ windows:
   cipher: {start: 0, stop: {label: done, after: 1}}
 # The key first meets the nonce in the second round's S-boxes.
 probe_window: two-rounds
-groups: ["sbox[*]", "loop.word[*]", "share[*]"]
+groups: ["sbox[*]", "loop.word[*]"]
 probes:
   x: {nets: next, at: round_done, bits: 5, words: "0:16"}
   y: {nets: substituted, at: {label: round_done, visit: 2}, bits: 5, words: "0:16"}

@@ -22,8 +22,10 @@ module primate #(
 
   wire [SIZE*SHARES-1:0] next, substituted;
   wire [5*SBOXES*SHARES-1:0] x, y;
-  wire [5:0] round, rounds = ^permutation ? 6 : 12;
-  wire round_done, unused = &round;
+  wire [5:0] round;
+  wire [5:0] rounds = ^permutation ? 6 : 12;
+  wire round_done;
+  wire unused = &round;
   round_loop #(SHARES, 5, 8 * ROWS, SBOXES, `HPC3_CYCLES(SHARES)) loop (
       clk, rst, start, rounds, next, substituted, x, y, round, round_done, done
   );

@@ -15,7 +15,7 @@ windows:
   first-round: {start: 0, stop: {label: round_done, after: 1}}
   cipher: {start: 0, stop: {label: done, after: 1}}
 probe_window: first-round
-groups: ["sbox[*]", "loop.word[*]", "share[*]"]
+groups: ["sbox[*]", "loop.word[*]"]
 # Until the end, the output port shows what the state is about to load.
 probes:
   x0: {nets: ciphertext, at: 0, words: [0, 1, 2, 3]}
@@ -24,4 +24,4 @@ probes:
   x3: {nets: ciphertext, at: 0, words: [12, 13, 14, 15]}
 variants:
   round: {parameters: {SBOXES: 32}, parallelism: 128}
-  serial: {parameters: {SBOXES: 4}, parallelism: 16}
+  serial: {parameters: {SBOXES: 1}, parallelism: 4}

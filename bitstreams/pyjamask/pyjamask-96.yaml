@@ -8,4 +8,4 @@ probes:
   x2: {nets: ciphertext, at: 0, words: [8, 9, 10, 11]}
 variants:
   round: {parameters: {SBOXES: 32}, parallelism: 96}
-  serial: {parameters: {SBOXES: 4}, parallelism: 12}
+  serial: {parameters: {SBOXES: 1}, parallelism: 3}

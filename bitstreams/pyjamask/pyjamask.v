@@ -23,7 +23,8 @@ module pyjamask #(
   wire [SIZE*SHARES-1:0] next, substituted;
   wire [SBOXES*ROWS*SHARES-1:0] x, y;
   wire [5:0] round;
-  wire round_done, unused = &round[5:4];
+  wire round_done;
+  wire unused = &round[5:4];
   round_loop #(SHARES, ROWS, 32, SBOXES, (6 - ROWS) * `HPC3_CYCLES(SHARES)) loop (
       clk, rst, start, 6'd14, next, substituted, x, y, round, round_done, done
   );

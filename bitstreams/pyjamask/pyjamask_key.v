@@ -11,7 +11,8 @@ module pyjamask_key #(
 );
   reg [31:0] k0, k1, k2, k3;
   wire [31:0] upper = k0 ^ k1, lower = k2 ^ k3;
-  wire [31:0] t0, t1 = k0 ^ lower, t2 = upper ^ k3, t3 = upper ^ k2;
+  wire [31:0] t0;
+  wire [31:0] t1 = k0 ^ lower, t2 = upper ^ k3, t3 = upper ^ k2;
   pyjamask_circulant #(32'hb881_b9ca, 3) mix (k1 ^ lower, t0);
 
   wire [127:0] constants = {28'h8, number, 32'h0000_6a00, 32'h003f_0000, 32'h2400_0000};

@@ -68,7 +68,8 @@ module small_psquare_serial #(
   for (s = 0; s < SHARES; s = s + 1) begin : share
     reg [111:0] state;
     reg [27:0] work;
-    wire [27:0] mixed, fresh = loading ? state[27:0] : mixed, sum;
+    wire [27:0] mixed, sum;
+    wire [27:0] fresh = loading ? state[27:0] : mixed;
     wire [6:0] top, squared_in;
     small_psquare_matrix matrix (work & {28{mixing}}, mixed);
     if (s == 0) begin : with_constant

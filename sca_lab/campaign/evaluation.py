@@ -124,7 +124,7 @@ def _describe_target(plan: Plan) -> dict[str, Any]:
     return (
         target.describe()
         | {"public_inputs": target.public_inputs}
-        | ({"cost": cost_of(target)} if costed else {})
+        | ({"cost": cost_of(target, bool(plan.cost and plan.cost.board))} if costed else {})
     )
 
 

@@ -18,6 +18,7 @@ from sca_lab.stats.thresholds import traces_for_effect
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
 from sca_lab.targets.answers import check_target
+from sca_lab.targets.fpga.boards import board_named, require_nextpnr
 from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
 from sca_lab.traces.batch import FirstTraces, TraceSource
 from sca_lab.traces.importers import open_traces
@@ -55,8 +56,8 @@ class Plan:
         """Without `calibrating`, noise that is given as an SNR is not worked out: the plan only checks."""
         self.campaign = campaign
         wanted = campaign.datasets or self._implied_datasets()
-        self.cost = bool(campaign.analyses and campaign.analyses.cost)
-        self._acquires = self.cost or any(dataset.file is None for dataset in wanted.values())
+        self.cost = campaign.analyses.cost if campaign.analyses else None
+        self._acquires = bool(self.cost) or any(dataset.file is None for dataset in wanted.values())
         self.shares = campaign.target.shares or (self.manifest.default_shares if self._acquires else 1)
         self.claimed_order = campaign.target.claimed_order or max(self.shares - 1, 1)
         if self.claimed_order > max(self.shares - 1, 1):
@@ -67,6 +68,10 @@ class Plan:
             raise campaign.error(("target", "claimed_order"), message)
         self.cipher = self._cipher()
         self.platform = self.manifest.platform if self._acquires else campaign.target.platform
+        if self.cost and self.cost.board:
+            with campaign.blaming("analyses", "cost", "board"):
+                board_named(self.cost.board, str(self.platform))
+                require_nextpnr()
         self.scope, self.calibration = None, None
         if self._acquires:
             self._window(("target", "window"), campaign.target.window)

@@ -100,12 +100,16 @@ class Sasca(AttackSettings):
     attack: DatasetName = "attack"
 
 
+class Cost(Settings):
+    board: Literal["ice40"] | None = None
+
+
 class Analyses(Settings):
     tvla: Tvla | None = None
     snr: Snr | None = None
     cpa: Cpa | None = None
     sasca: Sasca | None = None
-    cost: Settings | None = None
+    cost: Cost | None = None
 
     @field_validator("*", mode="before")
     @classmethod
@@ -140,6 +144,7 @@ class Published(Settings):
     cycles_per_byte: float | None = None
     code_bytes: Count | None = None
     ram_bytes: Count | None = None
+    area_ge: Count | None = None
     and_gates: Count | None = None
     and_gadgets: Count | None = None
 

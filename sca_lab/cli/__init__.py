@@ -11,7 +11,7 @@ COMMANDS = (
     campaigns.compare,
     *(stores.import_, stores.info, stores.verify),
     *(analyses.tvla, analyses.snr, analyses.cpa),
-    *(targets.targets, targets.kat, targets.cost),
+    *(targets.targets, targets.kat, targets.build, targets.cost),
 )
 
 

@@ -2,12 +2,13 @@
 
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import click
 
 import sca_lab
 from sca_lab.cli.common import json_option, show
-from sca_lab.reports import cost_tables, tables, text
+from sca_lab.reports import build_text, cost_tables, tables, text
 
 
 @click.command()
@@ -21,29 +22,49 @@ def targets(as_json: bool) -> None:
 
 @click.command()
 @click.argument("vectors")
-@click.option(
-    "--platform", default="python", show_default=True, metavar="NAME", help="python, cortex-m4 or rtl."
-)
+@click.option("--platform", metavar="NAME", help="python, cortex-m4 or rtl.  [default: python]")
 @click.option("--shares", type=int, default=2, show_default=True, help="For firmware and RTL.")
 @click.option("--variant", metavar="NAME", help="See `sca-lab targets`.  [default: all]")
+@click.option("--board", metavar="NAME", help="ice40: over the serial pins of the mapped netlist.")
 @json_option
-def kat(vectors: str, platform: str, shares: int, variant: str | None, as_json: bool) -> None:
+def kat(
+    vectors: str, platform: str | None, shares: int, variant: str | None, board: str | None, as_json: bool
+) -> None:
     """Run known-answer vectors from a JSON file."""
-    outcome = sca_lab.kat(vectors, platform, shares, variant)
+    outcome = sca_lab.kat(vectors, platform, shares, variant, board)
     show(outcome, as_json, text.known_answers)
     if outcome["failed"] or not outcome["passed"]:
         raise SystemExit(1)
 
 
+_platform_option = click.option(
+    "--platform", metavar="NAME", help="cortex-m4 or rtl.  [default: the board's, or the first that has it]"
+)
+
+
+@click.command()
+@click.argument("cipher")
+@_platform_option
+@click.option("--shares", type=int, help="[default: 2]")
+@click.option("--variant", metavar="NAME", help="[default: the first; on ice40, the first that fits]")
+@click.option("--board", metavar="NAME", help="ice40, cw305 or cw305-35t.")
+@click.option("--out", metavar="DIR", help="[default: a folder in builds/]")
+@json_option
+def build(as_json: bool, **choices: Any) -> None:
+    """Write a bitstream, netlist or ELF file. CIPHER is a name or a manifest."""
+    show(sca_lab.build(**choices), as_json, build_text.lines)
+
+
 @click.command()
 @click.argument("ciphers", nargs=-1, required=True, metavar="CIPHER...")
-@click.option("--platform", metavar="NAME", help="cortex-m4 or rtl.  [default: the first that has it]")
+@_platform_option
 @click.option("--shares", type=int, multiple=True, help="May be repeated.  [default: 2]")
 @click.option(
     "--variant", "variants", multiple=True, metavar="NAME", help="May be repeated.  [default: the first]"
 )
 @click.option("--operation", default="encrypt", show_default=True, metavar="NAME", help="Or decrypt.")
 @click.option("--bytes", "message_bytes", type=int, help="Of a mode's message.  [default: 128]")
+@click.option("--board", metavar="NAME", help="ice40 adds LUTs and the frequency after place and route.")
 @click.option("--out", metavar="DIR", help="Also write cost.csv, cost.md and cost.tex there.")
 @json_option
 def cost(
@@ -53,12 +74,13 @@ def cost(
     variants: tuple[str, ...],
     operation: str,
     message_bytes: int | None,
+    board: str | None,
     out: str | None,
     as_json: bool,
 ) -> None:
     """Time, size and randomness of firmware or hardware. CIPHER is a name or a manifest."""
     designs = [
-        sca_lab.cost(cipher, platform, count, variant, operation, message_bytes)
+        sca_lab.cost(cipher, platform, count, variant, operation, message_bytes, board)
         for cipher, variant, count in product(ciphers, variants or [None], shares or [None])
     ]
     table = cost_tables.cost_table([design | {"cost": design} for design in designs])

@@ -27,6 +27,10 @@ _HARDWARE_FIGURES = {
     "Latency (cycles)": "cycles",
     "Cycles per round": "cycles_per_round",
     "Random bits per cycle": "random_bits_per_cycle",
+    "LUTs": "luts",
+    "Logic cells": "logic_cells",
+    "Block RAMs": "block_rams",
+    "Max. frequency (MHz)": "fmax_mhz",
 }
 _BY_SHARES = ("Cycles", "Cycles, slow generator", "RAM (bytes)", "Code (bytes)")
 _IDENTITY = ("cipher", "variant", "operation", "message_bytes", "ad_bytes")
@@ -50,10 +54,14 @@ def _distinct(designs: Sequence[Row]) -> list[Row]:
 def _caption(designs: Sequence[Row]) -> str:
     methods = {
         "area_method": "Hardware cost, estimated from synthesis. Area: ",
+        "fpga_method": "Hardware on an FPGA: ",
         "cycle_method": "Firmware cost. Cycles are not measured. ",
     }
-    said = {lead + d["cost"][key] for d in designs for key, lead in methods.items() if key in d["cost"]}
-    return " ".join(sorted(said)) + published_sources([d for d in designs if is_firmware(d)])
+    said = dict.fromkeys(
+        lead + d["cost"][key] for key, lead in methods.items() for d in designs if key in d["cost"]
+    )
+    quoted = [d for d in designs if is_firmware(d) or at("published", "area_ge")(d)]
+    return " ".join(said) + published_sources(quoted)
 
 
 def _speed_up(design: Row) -> float | None:
@@ -77,6 +85,7 @@ def cost_table(designs: Sequence[Row]) -> Table:
         **{title: of(False, "cost", key) for title, key in _HARDWARE_FIGURES.items()},
         **{title: of(True, "cost", key) for title, key in _FIRMWARE_FIGURES.items()},
         **{f"Published: {title}": of(True, "published", key) for title, key in _FIRMWARE_FIGURES.items()},
+        "Published: Area (GE)": of(False, "published", "area_ge"),
         "Published / modelled cycles": _speed_up,
     }
     return table_of(_caption(designs), _distinct(designs), columns)

@@ -63,7 +63,8 @@ class Built(Model):
         if self._is_firmware:
             return self._run(name, cipher, rows)[0]
         states = rows["ciphertext"]
-        return np.asarray(self._target.permuting(name).encrypt(range(len(states)), {"state": states}, _MASKS))
+        core = self._target if name == "p1" else self._target.permuting(name)
+        return np.asarray(core.encrypt(range(len(states)), {"state": states}, _MASKS))
 
     def instructions(self, rows: Fields) -> np.ndarray:
         return np.asarray(self._target.run(range(len(rows["key"])), rows, _MASKS).execution.lengths)

@@ -4,22 +4,23 @@ from pathlib import Path
 from typing import Any
 
 from sca_lab import ciphers
-from sca_lab.support.errors import InputError, suggest
 from sca_lab.targets.answers import check_target
-from sca_lab.targets.platforms import MANIFESTS, build, for_cipher, in_tree, read_manifest
-from sca_lab.targets.target import Target, Usage
+from sca_lab.targets.fpga.boards import board_named
+from sca_lab.targets.platforms import build, named
+from sca_lab.targets.target import Usage
 
 MESSAGE_BYTES = 128
 
 
-def cost_of(target: Target[Any]) -> dict[str, Any]:
+def cost_of(target: Any, on_ice40: bool = False) -> dict[str, Any]:
     if target.manifest.platform == "rtl":
+        from sca_lab.targets.fpga.ice40 import Ice40Build
         from sca_lab.targets.rtl.cost import cost_of as of_circuit
 
-        return of_circuit(target)  # type: ignore[arg-type]
+        return of_circuit(target) | (Ice40Build(target).figures() if on_ice40 else {})
     from sca_lab.targets.firmware_cost import cost_of as of_firmware
 
-    return of_firmware(target)  # type: ignore[arg-type]
+    return of_firmware(target)
 
 
 def cost(
@@ -29,23 +30,20 @@ def cost(
     variant: str | None = None,
     operation: str = "encrypt",
     message_bytes: int | None = None,
+    board: str | None = None,
 ) -> dict[str, Any]:
-    """Of a shipped cipher, or of the implementation in a manifest. `message_bytes` is for modes."""
-    platform = platform and platform.lower()
-    if platform and platform not in MANIFESTS:
-        raise InputError(f"There are no costs for the platform '{platform}'. {suggest(platform, MANIFESTS)}")
-    if Path(cipher).suffix.lower() in (".yaml", ".yml"):
-        manifest = read_manifest(Path(cipher))
-        if platform not in (None, manifest.platform):
-            raise InputError(f"{cipher} is for the platform {manifest.platform}. Leave --platform out.")
-    else:
-        name = ciphers.get(str(cipher)).name
-        manifest = for_cipher(name, platform or next(each for each in MANIFESTS if name in in_tree(each)))
+    """Of a shipped cipher, or of the implementation in a manifest. `message_bytes` is for modes. With a
+    `board`, the default variant is the first that fits it."""
+    manifest = named(cipher, platform, bool(board))
     is_mode = isinstance(ciphers.get(manifest.cipher), ciphers.Mode)
     message_bytes = (MESSAGE_BYTES if message_bytes is None else message_bytes) if is_mode else None
     shares = manifest.default_shares if shares is None else shares
-    target = build(
-        manifest, shares, variant and variant.lower(), usage=Usage(operation.lower(), message_bytes)
-    )
+    variant = variant and variant.lower()
+    target = build(manifest, shares, variant, usage=Usage(operation.lower(), message_bytes))
+    if board:
+        from sca_lab.targets.fpga.fitting import best_fit
+
+        board_named(board, manifest.platform, ice40_only=True)
+        target = best_fit(target.manifest, shares, variant).circuit
     check_target(target)
-    return target.describe() | cost_of(target)
+    return target.describe() | cost_of(target, bool(board))

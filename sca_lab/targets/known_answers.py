@@ -10,6 +10,7 @@ import numpy as np
 from sca_lab import ciphers
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.targets.answers import Built, Model, decrypts, equal_rows
+from sca_lab.targets.fpga.boards import board_named
 from sca_lab.targets.platforms import build, for_cipher, in_tree
 from sca_lab.targets.vector_files import Vector, read_vectors
 
@@ -17,26 +18,31 @@ PLATFORMS = ("python", "cortex-m4", "rtl")
 
 
 def kat(
-    vectors: str | Path, platform: str = "python", shares: int = 2, variant: str | None = None
+    vectors: str | Path,
+    platform: str | None = None,
+    shares: int = 2,
+    variant: str | None = None,
+    board: str | None = None,
 ) -> dict[str, Any]:
     """Counts of the vectors that passed, failed and were skipped, with the failures and the reasons for
-    skipping."""
-    platform, variant = platform.lower(), variant and variant.lower()
+    skipping. With a `board`, they go over the serial pins of the netlist that is mapped for it."""
+    platform, variant = (platform or ("rtl" if board else "python")).lower(), variant and variant.lower()
     if platform not in PLATFORMS:
         raise InputError(f"There is no platform '{platform}'. {suggest(platform, PLATFORMS)}")
+    board = board and board_named(board, platform, ice40_only=True)
     by_cipher: dict[str, list[Vector]] = defaultdict(list)
     skipped: Counter[str] = Counter()
     known = _implemented(platform)
     for vector in read_vectors(Path(vectors)):
         if vector.name not in known:
             skipped[vector.name] += 1
-        elif platform == "rtl" and not _in_hardware(vector):
+        elif platform == "rtl" and not _in_hardware(vector, board):
             skipped[f"{vector.name} {vector.permutation}"] += 1
         else:
             by_cipher[vector.name].append(vector)
     failed: dict[int, str] = {}
     for name, listed in by_cipher.items():
-        for subject in _subjects(name, platform, shares, variant):
+        for subject in _subjects(name, platform, shares, variant, board):
             failed |= dict.fromkeys(_failures(subject, listed), name)
     return {
         "passed": sum(map(len, by_cipher.values())) - len(failed),
@@ -51,19 +57,28 @@ def _implemented(platform: str) -> list[str]:
     return ciphers.names(gadgets=True) if platform == "python" else list(in_tree(platform))
 
 
-def _in_hardware(vector: Vector) -> bool:
-    return (
-        vector.permutation in (None, "p1")
-        or vector.permutation in for_cipher(vector.name, "rtl").permutations
-    )
+def _in_hardware(vector: Vector, board: str | None) -> bool:
+    """A bitstream holds only the first permutation."""
+    if vector.permutation in (None, "p1"):
+        return True
+    return not board and vector.permutation in for_cipher(vector.name, "rtl").permutations
 
 
-def _subjects(name: str, platform: str, shares: int, variant: str | None) -> Iterator[Model]:
-    """Without a variant named, a vector must pass in all of them."""
+def _subjects(
+    name: str, platform: str, shares: int, variant: str | None, board: str | None
+) -> Iterator[Model]:
+    """Without a variant named, a vector must pass in all of them, or in the one that fits the board."""
     if platform == "python":
         yield Model()
         return
     manifest = for_cipher(name, platform)
+    if board:
+        from sca_lab.targets.fpga.fitting import fitting
+        from sca_lab.targets.fpga.link import SimulatedBoard
+
+        built = fitting(manifest, shares, variant)
+        yield Built(SimulatedBoard(built.circuit, built.mapped))
+        return
     for each in [variant] if variant or not manifest.variants else manifest.variants:
         yield Built(build(manifest, shares, each))
 

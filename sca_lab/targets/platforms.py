@@ -58,6 +58,21 @@ def for_cipher(name: str, platform: str = "cortex-m4") -> Any:
     return read_manifest(manifests[cipher])
 
 
+def named(cipher: str | Path, platform: str | None, for_board: bool = False) -> AnyManifest:
+    """What a command is given: a shipped cipher's name, or the path of a manifest."""
+    platform = platform and platform.lower()
+    if platform and platform not in MANIFESTS:
+        raise InputError(f"Nothing is built for the platform '{platform}'. {suggest(platform, MANIFESTS)}")
+    if Path(cipher).suffix.lower() in (".yaml", ".yml"):
+        manifest = read_manifest(Path(cipher))
+        if platform not in (None, manifest.platform):
+            raise InputError(f"{cipher} is for the platform {manifest.platform}. Leave --platform out.")
+        return manifest
+    name = ciphers.get(str(cipher)).name
+    usual = "rtl" if for_board else next(each for each in MANIFESTS if name in in_tree(each))
+    return for_cipher(name, platform or usual)
+
+
 def build(
     manifest: AnyManifest,
     shares: int,

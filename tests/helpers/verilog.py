@@ -1,20 +1,18 @@
-"""A flat netlist as Verilog, for other simulators to run. Net k is the wire nk."""
+"""Verilog for other simulators to run."""
+
+import shutil
+import subprocess
+from pathlib import Path
 
 import numpy as np
 
 from sca_lab.simulation.gates.netlist import Kind
-
-EXPRESSIONS = {
-    Kind.NOT: "~n{a}",
-    Kind.AND: "n{a} & n{b}",
-    Kind.AND_NOT: "n{a} & ~n{b}",
-    Kind.OR: "n{a} | n{b}",
-    Kind.XOR: "n{a} ^ n{b}",
-}
+from sca_lab.support.files import shipped
+from sca_lab.targets.fpga.sources import EXPRESSIONS
 
 
 def as_verilog(netlist, delay=""):
-    """The module `flat`. `delay` is that of every gate, such as "#1"."""
+    """The module `flat`, in which net k is the wire nk. `delay` is that of every gate, such as "#1"."""
     sides = {"input": netlist.inputs, "output": netlist.outputs}
     ports = [
         f"{side} [{len(nets) - 1}:0] {name}" for side, named in sides.items() for name, nets in named.items()
@@ -36,3 +34,17 @@ def as_verilog(netlist, delay=""):
         for name, nets in netlist.outputs.items()
     ]
     return "\n".join([*lines, "endmodule", ""])
+
+
+def icarus(testbench, *sources):
+    """What the module `bench` prints, word by word. It finds the gadget library."""
+    if not shutil.which("iverilog"):
+        import pytest  # the benchmarks use this file without it
+
+        pytest.skip("Icarus Verilog is not installed")
+    Path("bench.v").write_text(testbench)
+    library = shipped("bitstreams") / "gadgets"
+    gadgets = [path for path in library.glob("*.v") if path.name not in {Path(s).name for s in sources}]
+    command = ["iverilog", "-I", library, "-s", "bench", "-o", "bench", *sources, *gadgets, "bench.v"]
+    subprocess.run(command, check=True)
+    return subprocess.run(["vvp", "-n", "bench"], check=True, capture_output=True, text=True).stdout.split()

@@ -54,11 +54,12 @@ class Circuit(Target[RtlManifest]):
             manifest.parameters | chosen.parameters | ({} if manifest.shares else {"SHARES": shares})
         )
         sources = [manifest.folder / source for source in manifest.sources]
-        synthesised = synthesise(manifest.name, sources, chosen.top or manifest.top, self.parameters)
+        self.top = chosen.top or manifest.top
+        synthesised = synthesise(manifest.name, sources, self.top, self.parameters)
         self.synthesiser = " ".join(synthesised["creator"].split()[:2])
         with self.manifest.blaming("top"):
             self.netlist = flatten(synthesised, manifest.ports.clock)
-        constants = manifest.constants | dict[str, Any](manifest.permutations).get(permutation, {})
+        constants = manifest.constants | manifest.permutations.get(permutation, {})  # type: ignore[call-overload]
         self.ports = Ports(manifest, self.netlist, self.cipher, shares, constants)
         self._plain = self.simulator((), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int))
         self._visits: dict[str, np.ndarray] = {}
@@ -179,9 +180,7 @@ class Circuit(Target[RtlManifest]):
         leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, *watched)
         seen, done = np.hsplit(seen, [len(nets) * LANES])
         _same_in_all_traces(self.manifest.ports.done, done)
-        words, shares = to_words(seen, self.ports.coding.bits, traces), {}
-        if self.cipher.modulus:
-            words[words == self.cipher.modulus] = 0
+        words, shares = self.ports.reduced(to_words(seen, self.ports.coding.bits, traces)), {}
         for name in read:
             shape = self._taps[name].shape[1:3]
             part, words = np.hsplit(words, [shape[0] * shape[1]])

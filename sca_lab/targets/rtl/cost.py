@@ -1,5 +1,6 @@
 """What a design costs: area, depth, time and randomness."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from sca_lab.targets.rtl.circuit import Circuit
@@ -23,11 +24,15 @@ AREA_METHOD = (
 )
 
 
+def area_ge(cells: Mapping[str, int]) -> int:
+    return round(sum(_SITES[kind] * count for kind, count in cells.items()) / _SITES["NAND"])
+
+
 def cost_of(circuit: Circuit) -> dict[str, Any]:
     cells = circuit.netlist.cells
     return {
         "parallelism": circuit.parallelism,
-        "area_ge": round(sum(_SITES[kind] * count for kind, count in cells.items()) / _SITES["NAND"]),
+        "area_ge": area_ge(cells),
         "area_method": AREA_METHOD,
         "gates": sum(cells.values()) - cells.get("DFF", 0),
         "flip_flops": cells.get("DFF", 0),

@@ -1,14 +1,13 @@
 """Matching a manifest's ports to a netlist, and what to drive them with."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from sca_lab.ciphers import Cipher, Mode
-from sca_lab.ciphers.bits import Bytes
+from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.simulation.gates.engine import Stimulus
 from sca_lab.simulation.gates.masks import Coding, shared
 from sca_lab.simulation.gates.netlist import Netlist, Nets
+from sca_lab.simulation.gates.planes import to_words
 from sca_lab.simulation.gates.schedule import Drive
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
@@ -51,13 +50,18 @@ class Ports:
             )
         self.random_bits = int(is_read[random].sum())
         self.reset, self.start = reset, start
+        self.tied = {
+            int(net): constants[port] >> bit & 1
+            for port, nets in tied.items()
+            for bit, net in enumerate(nets)
+        }
 
         cycles = np.arange(-manifest.reset_cycles, 2)
         levels = [(cycles < 0) == (manifest.reset_active == "high")] * len(reset) + [cycles == 0] * len(start)
         for port, nets in tied.items():
             if constants[port] >> len(nets):
                 raise manifest.error(("constants", port), f"does not fit the port's width of {len(nets)}.")
-            levels += [np.full(len(cycles), constants[port] >> bit & 1) for bit in range(len(nets))]
+        levels += [np.full(len(cycles), level) for level in self.tied.values()]
         self.drive = Drive(
             manifest.reset_cycles,
             np.concatenate([reset, start, *tied.values()]),
@@ -89,16 +93,25 @@ class Ports:
             )
         return nets.reshape(shares, -1)
 
-    def stimulus(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Stimulus:
+    def _planes(self, traces: range, inputs: Fields, masks: MaskKeys | None) -> dict[str, np.ndarray]:
         loaded = self._cipher.loaded(inputs)
-        planes = [
-            shared(
-                loaded[name],
-                traces,
-                len(nets),
-                self.coding,
-                masks and stream_key(int(masks.sharing), name, "shares"),
-            )
+        keys = {name: masks and stream_key(int(masks.sharing), name, "shares") for name in self.data}
+        return {
+            name: shared(loaded[name], traces, len(nets), self.coding, keys[name])
             for name, nets in self.data.items()
-        ]
-        return Stimulus(np.hstack(planes), self.coding, masks.gadgets if masks else np.uint64(0), bool(masks))
+        }
+
+    def stimulus(self, traces: range, inputs: Fields, masks: MaskKeys | None) -> Stimulus:
+        planes = np.hstack(list(self._planes(traces, inputs, masks).values()))
+        return Stimulus(planes, self.coding, masks.gadgets if masks else np.uint64(0), bool(masks))
+
+    def shares(self, traces: range, inputs: Fields, masks: MaskKeys | None) -> dict[str, Bytes]:
+        """What that stimulus puts on each port, as traces × (shares · words)."""
+        planes = self._planes(traces, inputs, masks)
+        return {name: to_words(each, self.coding.bits, traces) for name, each in planes.items()}
+
+    def reduced(self, words: Bytes) -> Bytes:
+        """In place: modulo 127, zero's other code becomes 0."""
+        if self._cipher.modulus:
+            words[words == self._cipher.modulus] = 0
+        return words

@@ -1,0 +1,1 @@
+"""Bitstreams: a screened core in a board's wrapper."""
