@@ -1,4 +1,4 @@
-# Every core with 2 shares: its cost, 10M traces under registers and toggle, and a profiled attack.
+# Every core with 2 shares: cost, 10M traces and a profiled attack. Takes about an hour, and the extra fpga.
 name: cores
 seed: 1
 target: {platform: rtl, shares: 2, window: two-rounds}
@@ -10,31 +10,35 @@ datasets:
 analyses:
   tvla: {pairs: false}
   sasca: {}
+  cost: {board: ice40}
 sweep:
-  target:
-    - {cipher: pyjamask-96, variant: round}
-    - {cipher: pyjamask-96, variant: serial}
-    - {cipher: pyjamask-128, variant: round}
-    - {cipher: pyjamask-128, variant: serial}
-    - {cipher: fantomas, variant: round}
-    - {cipher: fantomas, variant: serial}
-    - {cipher: robin, variant: round}
-    - {cipher: robin, variant: serial}
-    - {cipher: robin-star, variant: round}
-    - {cipher: robin-star, variant: serial}
-    - {cipher: primate-80, variant: round}
-    - {cipher: primate-80, variant: serial}
-    - {cipher: primate-120, variant: round}
-    - {cipher: primate-120, variant: serial}
-    - {cipher: aes-128, variant: round}
-    - {cipher: aes-128, variant: serial}
-    - {cipher: noekeon, variant: round}
-    - {cipher: noekeon, variant: serial}
-    - {cipher: noekeon-indirect, variant: round}
-    - {cipher: noekeon-indirect, variant: serial}
-    - {cipher: skinny-128-256, variant: 128-bit}
-    - {cipher: skinny-128-256, variant: 32-bit}
-    - {cipher: skinny-128-256, variant: serial}
-    - {cipher: small-psquare-1, variant: round}
-    - {cipher: small-psquare-1, variant: half-round}
-    - {cipher: small-psquare-1, variant: serial}
+  - target: {cipher: pyjamask-96, variant: round}
+  - target: {cipher: pyjamask-96, variant: serial}
+  - target: {cipher: pyjamask-128, variant: round}
+  - target: {cipher: pyjamask-128, variant: serial}
+  - target: {cipher: fantomas, variant: round}
+  - target: {cipher: fantomas, variant: serial}
+  - target: {cipher: robin, variant: round}
+  - target: {cipher: robin, variant: serial}
+  - target: {cipher: robin-star, variant: round}
+  - target: {cipher: robin-star, variant: serial}
+  - target: {cipher: primate-80, variant: round}
+  - target: {cipher: primate-80, variant: serial}
+  - target: {cipher: primate-120, variant: round}
+  - target: {cipher: primate-120, variant: serial}
+  - target: {cipher: aes-128, variant: round}
+  - target: {cipher: aes-128, variant: serial}
+  - target: {cipher: noekeon, variant: round}
+  - target: {cipher: noekeon, variant: serial}
+  - target: {cipher: noekeon-indirect, variant: round}
+  - target: {cipher: noekeon-indirect, variant: serial}
+  - target: {cipher: skinny-128-256, variant: 128-bit}
+  - target: {cipher: skinny-128-256, variant: 32-bit}
+  - target: {cipher: skinny-128-256, variant: serial}
+  - target: {cipher: small-psquare-1, variant: round}
+  - target: {cipher: small-psquare-1, variant: half-round}
+  - target: {cipher: small-psquare-1, variant: serial}
+  - name: pyjamask-128_unmasked
+    target: {cipher: pyjamask-128, variant: round, shares: 1}
+    datasets.fixed-vs-random.traces: 100k
+    published: {source: "Goudarzi et al., ToSC 2020, an estimate", area_ge: 5200}
