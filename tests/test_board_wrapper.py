@@ -14,6 +14,7 @@ from sca_lab.support.files import shipped
 from sca_lab.targets.answers import random_inputs
 from sca_lab.targets.fpga.ice40 import CORE, Ice40Build
 from sca_lab.targets.fpga.link import Register, SimulatedBoard, frame
+from sca_lab.targets.fpga.sources import host_facts
 from sca_lab.targets.platforms import for_cipher
 from sca_lab.targets.rtl.circuit import Circuit
 
@@ -160,6 +161,14 @@ def test_the_trigger_spans_the_screened_cycles_and_the_line_is_quiet():
     assert np.flatnonzero(start).tolist() == [2]
     assert line[: np.flatnonzero(trigger)[-1] + 16].all()
     assert not line.all()
+
+
+@pytest.mark.parametrize("cipher", ["and-gadget", "square-gadget"])
+def test_a_run_ends_within_the_stated_cycles(cipher):
+    board = powered_up(cipher)
+    board.pins.write(GO[:-1])
+    busy = board.chip.run("rxd", np.arange(SOON) >= 9 * 32, board.chip.nets("registers.running"))
+    assert 200 < busy.sum() <= host_facts(mapped(cipher).circuit)["max_run_cycles"]
 
 
 @pytest.mark.parametrize("cipher", ["and-gadget", "square-gadget"])

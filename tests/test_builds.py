@@ -40,6 +40,7 @@ def test_a_bitstream_with_its_cost_and_vectors(cli):
     Path("v.json").write_text(json.dumps([right, right | {"ciphertext": "010100"}]))
     outcome = cli("kat", "v.json", "--board", "ice40", "--json", code=1)
     assert (outcome["passed"], outcome["failures"][0]["vector"]) == (1, 2)
+    assert outcome["variants"] == {"and-gadget": ["hpc2"]}
 
     Path("c.yaml").write_text(
         "target: {cipher: and-gadget, platform: rtl}\nanalyses: {cost: {board: ice40}}\n"
@@ -91,19 +92,21 @@ def test_a_mapping_that_loses_or_bypasses_a_register_is_refused():
         check_registers(built.circuit, crossed)
 
 
-def test_a_core_that_works_only_once_is_refused():
+def test_a_core_that_works_only_once_is_refused(cli):
     """Its register also starts at 1, which the iCE40's cannot."""
     once = "reg fresh = 1; always @(posedge clk) if (done) fresh <= 0; delay #(1, CYCLES) finish"
     edits = [
         ("and_alone.v", "delay #(1, CYCLES) finish", once),
         ("and_alone.v", "a, b, random", "a & {2{fresh}}, b, random"),
     ]
-    built = ice40.Ice40Build(Circuit(read_manifest(Path(edited_design("and-gadget", edits))), 2))
+    manifest = edited_design("and-gadget", edits)
+    built = ice40.Ice40Build(Circuit(read_manifest(Path(manifest)), 2))
     ones = {"key": np.zeros((9, 3), np.uint8), "plaintext": np.ones((9, 3), np.uint8)}
     answers = fitting.SimulatedBoard(built.circuit, built.mapped).encrypt(range(9), ones, None)
     assert answers[:, 2].tolist() == [0] + [1] * 8
     with pytest.raises(InvalidData, match="one run follows another"):
         fitting.checked(built)
+    assert "wrongly in run 2" in cli("build", manifest, "--board", "cw305", code=1)
 
 
 CW305_BENCH = """module bench;
@@ -178,7 +181,9 @@ def test_vivado_is_run_if_it_is_on_the_path(cli, monkeypatch):
     )
     bitstream = Path(cli(*command, "--json")["file"])
     assert bitstream.read_text().endswith("-source build.tcl\n")
-    assert bitstream.with_name("design.tcl").read_text() == "set part xc7a35tftg256-2\nset flip_flops 16\n"
+    assert (
+        "set part {xc7a35tftg256-2}\nset flip_flops {16}\n" in bitstream.with_name("design.tcl").read_text()
+    )
     assert "is of another design" in cli(*command, "--shares", 3, code=2)
 
 
@@ -190,8 +195,9 @@ def test_a_build_replaces_only_an_unedited_build(cli):
     netlist.write_text("edited")
     assert "was edited" in cli("build", "noekeon", "--out", "b", code=2)
     assert netlist.read_text() == "edited"
-    Path("b/build.json").write_text("[]")
-    assert "is not sca-lab's" in cli("build", "and-gadget", "--out", "b", code=2)
+    for foreign in ("[]", '{"sha256": "0a1b"}', '{"sha256": {}}'):
+        Path("b/build.json").write_text(foreign)
+        assert "is not sca-lab's" in cli("build", "and-gadget", "--out", "b", code=2)
     assert "is a file" in cli("build", "and-gadget", "--out", "b/notes.txt", code=2)
 
 

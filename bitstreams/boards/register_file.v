@@ -79,8 +79,9 @@ module register_file #(
       place(MASKS_OFF, 0): read_data = {7'd0, masks_off};
       default: read_data = 0;
     endcase
+    // Not during a run, so that the result's shares never meet here within a trace.
     for (r = 0; r < `RESULT_BYTES; r = r + 1)
-      read_data = read_data | {8{address == place(CIPHEROUT, r)}} & result[8*r+:8];
+      read_data = read_data | {8{!busy && address == place(CIPHEROUT, r)}} & result[8*r+:8];
     for (r = 0; r < 4; r = r + 1) read_data = read_data | {8{address == place(RUN, r)}} & run[8*r+:8];
     for (r = 0; r < 8; r = r + 1) read_data = read_data | {8{address == place(DESIGN, r)}} & DESIGN_ID[63-8*r-:8];
   end

@@ -24,7 +24,7 @@ def targets(as_json: bool) -> None:
 @click.argument("vectors")
 @click.option("--platform", metavar="NAME", help="python, cortex-m4 or rtl.  [default: python]")
 @click.option("--shares", type=int, default=2, show_default=True, help="For firmware and RTL.")
-@click.option("--variant", metavar="NAME", help="See `sca-lab targets`.  [default: all]")
+@click.option("--variant", metavar="NAME", help="[default: all; on ice40, the first that fits]")
 @click.option("--board", metavar="NAME", help="ice40: over the serial pins of the mapped netlist.")
 @json_option
 def kat(
@@ -32,7 +32,7 @@ def kat(
 ) -> None:
     """Run known-answer vectors from a JSON file."""
     outcome = sca_lab.kat(vectors, platform, shares, variant, board)
-    show(outcome, as_json, text.known_answers)
+    show(outcome, as_json, lambda _: [*build_text.variants_tried(outcome), *text.known_answers(outcome)])
     if outcome["failed"] or not outcome["passed"]:
         raise SystemExit(1)
 

@@ -1,7 +1,11 @@
-"""What `sca-lab build` prints."""
+"""What `sca-lab build` and `kat` say about what they built."""
 
 from collections.abc import Iterator
 from typing import Any
+
+
+def variants_tried(outcome: dict[str, Any]) -> Iterator[str]:
+    yield from (f"{cipher}: {', '.join(tried)}" for cipher, tried in outcome["variants"].items())
 
 
 def lines(built: dict[str, Any]) -> Iterator[str]:

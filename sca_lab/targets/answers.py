@@ -20,6 +20,7 @@ class Model:
     """The three questions that vectors put, here to the reference model."""
 
     maskings = 1
+    variant: str | None = None
 
     def encrypt(self, cipher: ciphers.Cipher, rows: Fields) -> Bytes:
         return np.asarray(cipher.encrypt(*cipher.inputs_in(rows)))
@@ -41,7 +42,7 @@ class Built(Model):
     maskings = _MASKINGS
 
     def __init__(self, target: Any) -> None:
-        self._target = target
+        self._target, self.variant = target, target.variant
         self._is_firmware = target.manifest.platform != "rtl"
 
     def _run(self, operation: str, cipher: ciphers.Cipher, rows: Fields) -> tuple[Bytes, np.ndarray]:

@@ -1,11 +1,12 @@
 """The `build` command: a target's files, for use outside the lab."""
 
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
 
 from sca_lab.support.errors import InputError
 from sca_lab.support.files import write_json
@@ -13,10 +14,16 @@ from sca_lab.targets import platforms
 from sca_lab.targets.answers import check_target
 from sca_lab.targets.fpga import fitting, sources, vivado
 from sca_lab.targets.fpga.boards import CW305_PARTS, ICE40, board_named
+from sca_lab.targets.fpga.reruns import check_reruns
 from sca_lab.targets.rtl.circuit import Circuit
 from sca_lab.targets.rtl.tools import write_files
 
 _RECORD = "build.json"
+
+
+class _Record(BaseModel):
+    written_by: Literal["sca-lab"]
+    sha256: dict[str, str]
 
 
 def _digest(content: bytes) -> str:
@@ -27,10 +34,10 @@ def _earlier_files(folder: Path) -> dict[str, str]:
     if not (folder / _RECORD).exists():
         return {}
     try:
-        listed = json.loads((folder / _RECORD).read_bytes())["sha256"]
-        return {path.name: listed[path.name] for path in folder.iterdir() if path.name in listed}
-    except (ValueError, KeyError, TypeError):
+        listed = _Record.model_validate_json((folder / _RECORD).read_bytes()).sha256
+    except ValidationError:
         raise InputError(f"{folder / _RECORD} is not sca-lab's. Choose another --out.") from None
+    return {path.name: listed[path.name] for path in folder.iterdir() if path.name in listed}
 
 
 def _replace_build(folder: Path, files: Mapping[str, bytes], described: dict[str, Any]) -> None:
@@ -47,7 +54,7 @@ def _replace_build(folder: Path, files: Mapping[str, bytes], described: dict[str
     for stale in earlier.keys() - files.keys():
         (folder / stale).unlink()
     write_files(files, folder)
-    write_json(folder / _RECORD, described | {"sha256": digests})
+    write_json(folder / _RECORD, described | _Record(written_by="sca-lab", sha256=digests).model_dump())
 
 
 def _made(manifest: Any, shares: int, variant: str | None, board: str | None) -> tuple[dict[str, Any], Any]:
@@ -66,6 +73,7 @@ def _made(manifest: Any, shares: int, variant: str | None, board: str | None) ->
         figures, files = {"board": board}, vivado.project(circuit, board or "cw305")
         if not board:
             return circuit.describe(), {name: files[name] for name in ("screened_core.v", "kept_register.v")}
+        check_reruns(circuit)
     return circuit.describe() | figures | sources.host_facts(circuit), files
 
 

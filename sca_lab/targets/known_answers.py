@@ -41,8 +41,10 @@ def kat(
         else:
             by_cipher[vector.name].append(vector)
     failed: dict[int, str] = {}
+    variants: dict[str, list[str]] = {name: [] for name in by_cipher}
     for name, listed in by_cipher.items():
         for subject in _subjects(name, platform, shares, variant, board):
+            variants[name] += filter(None, [subject.variant])
             failed |= dict.fromkeys(_failures(subject, listed), name)
     return {
         "passed": sum(map(len, by_cipher.values())) - len(failed),
@@ -50,6 +52,7 @@ def kat(
         "skipped": skipped.total(),
         "failures": [{"vector": number, "cipher": failed[number]} for number in sorted(failed)],
         "skipped_ciphers": dict(skipped),
+        "variants": {name: tried for name, tried in variants.items() if tried},
     }
 
 

@@ -3,9 +3,10 @@ cd [file dirname [file normalize [info script]]]
 source design.tcl
 file delete bitstream.bit
 
-read_verilog [glob *.v]
+read_verilog $sources
 read_xdc cw305.xdc
-synth_design -top cw305_top -part $part -include_dirs . -flatten_hierarchy rebuilt
+# -no_lc: two functions in one LUT could bring shares together.
+synth_design -top cw305_top -part $part -include_dirs . -flatten_hierarchy rebuilt -no_lc
 opt_design
 place_design
 route_design

@@ -7,6 +7,7 @@ from sca_lab.targets.answers import check_target
 from sca_lab.targets.fpga.boards import require_nextpnr
 from sca_lab.targets.fpga.ice40 import BLOCK_RAMS, CLOCK_MHZ, LOGIC_CELLS, Ice40Build
 from sca_lab.targets.fpga.link import SimulatedBoard
+from sca_lab.targets.fpga.reruns import check_reruns
 from sca_lab.targets.fpga.sources import flip_flops
 from sca_lab.targets.fpga.survival import check_registers
 from sca_lab.targets.rtl.circuit import Circuit
@@ -60,12 +61,10 @@ def fitting(manifest: RtlManifest, shares: int, variant: str | None) -> Ice40Bui
 
 def checked(build: Ice40Build) -> dict[str, Any]:
     """Its figures, once the mapped netlist has kept its registers and answered rightly over its pins."""
+    check_reruns(build.circuit)
     kept = check_registers(build.circuit, build.mapped)
     try:
         check_target(SimulatedBoard(build.circuit, build.mapped))
     except InvalidData as error:
-        raise InvalidData(
-            f"The netlist mapped for the iCE40 fails. {error} On a board, one run follows another, so the "
-            "reset or the start must set every register that the core relies on."
-        ) from None
+        raise InvalidData(f"The netlist mapped for the iCE40 fails. {error}") from None
     return build.figures() | {"registers_kept": kept}

@@ -22,6 +22,7 @@ EXPRESSIONS = {
 # The wrapper's name for each input of a core.
 PORT_OF = {"plaintext": "text", "state": "text", "key": "key", "tweak": "tweak"}
 REGISTER_BYTES = 256
+_WARM_UP_STEPS, _DRAIN_AND_HANDSHAKES = 1152, 32
 
 
 class Bus(NamedTuple):
@@ -61,10 +62,22 @@ def design_id(circuit: Circuit) -> str:
     return circuit.netlist.sha256[:16]
 
 
+def _max_run_cycles(circuit: Circuit) -> int:
+    """From GO to its end. Words modulo 127 are drawn first, one a cycle; a quarter more covers redrawing."""
+    cycles = circuit.manifest.reset_cycles + circuit.latency + _DRAIN_AND_HANDSHAKES
+    words = buses(circuit)["random"].width // 7 * circuit.ports.coding.prime
+    return _WARM_UP_STEPS + cycles + cycles * words * 5 // 4
+
+
 def host_facts(circuit: Circuit) -> dict[str, Any]:
     """What a program that talks to the board must know."""
     sizes = {name: bus.width // 8 for name, bus in buses(circuit).items() if bus.nets and name != "random"}
-    return {"design_id": design_id(circuit), "register_bytes": sizes, "trigger_cycles": circuit.latency + 2}
+    return {
+        "design_id": design_id(circuit),
+        "register_bytes": sizes,
+        "trigger_cycles": circuit.latency + 2,
+        "max_run_cycles": _max_run_cycles(circuit),
+    } | ({"zero_code": int(circuit.manifest.zero_code)} if circuit.ports.coding.prime else {})
 
 
 def _core(circuit: Circuit) -> str:

@@ -15,8 +15,11 @@ ARGUMENTS = "-mode batch -nojournal -source build.tcl"
 
 
 def project(circuit: Circuit, board: str) -> dict[str, bytes]:
-    settings = f"set part {CW305_PARTS[board]}\nset flip_flops {len(flip_flops(circuit))}\n"
-    return board_sources(circuit, "cw305") | {"design.tcl": settings.encode()}
+    files = board_sources(circuit, "cw305")
+    verilog = " ".join(name for name in files if name.endswith(".v"))
+    settings = {"part": CW305_PARTS[board], "flip_flops": len(flip_flops(circuit)), "sources": verilog}
+    script = "".join(f"set {name} {{{value}}}\n" for name, value in settings.items())
+    return files | {"design.tcl": script.encode()}
 
 
 def run_if_installed(folder: Path) -> bool:
