@@ -66,13 +66,13 @@ def test_import_keeps_every_value(name, write, fields, arrays):
     ("arguments", "message"),
     [
         (["missing.npy"], "no file missing.npy"),
-        (["traces.txt"], "must end in"),
+        (["traces.doc"], "must end in"),
         (["pickled.npy"], "Cannot read pickled.npy"),
         (["one.npy"], "shaped (traces, samples)"),
         (["free.h5"], "--field traces=NAME"),
         (["traces.npy", "--field", "plaintext=short.npy"], "one row for each trace"),
         (["traces.npy", "--field", "plaintext=traces.npy"], "outside 0 to 255"),
-        (["traces.npy", "--field", "plaintext=0:16"], "neither a .npy file"),
+        (["traces.npy", "--field", "plaintext=0:16"], "neither a file"),
         (["traces.npy", "--field", "plaintext"], "NAME=WHERE"),
         (["traces.npy", "--field", "../up=short.npy"], "cannot name a field"),
         (["free.h5", "--field", "traces=t", "--field", "key=t:5:99"], "no columns 5:99"),
@@ -87,9 +87,9 @@ def test_bad_imports_name_the_cause_and_leave_nothing(arguments, message, arrays
         "pickled": np.array([{}], object),
     }.items():
         np.save(name, values)
-    Path("traces.txt").write_text("1")
+    Path("traces.doc").write_text("1")
     with h5py.File("free.h5", "w") as file:
-        file["t"] = traces
+        file["t"], file["u"] = traces, traces
     assert message in cli("import", arguments[0], "s.zarr", *arguments[1:], code=2)
     assert not Path("s.zarr").exists()
 

@@ -56,6 +56,8 @@ class TraceSource(ABC):
     dtype: np.dtype
     fields: dict[str, Layout]
     channels = 1  # neighbouring samples that belong to one moment
+    # What a file says of its axes: sample_interval, start and time_unit; gain, offset and unit.
+    scale: dict[str, Any] = {}  # noqa: RUF012 (replaced, never changed)
 
     @property
     @abstractmethod
@@ -118,7 +120,8 @@ class TraceSource(ABC):
             name: {"dtype": field.dtype, "shape": list(field.shape)} for name, field in self.fields.items()
         }
         sizes = {"traces": self.n_traces, "samples": self.n_samples, "dtype": self.dtype.name}
-        return {"name": self.name, "origin": self.origin, **sizes, "fields": fields}
+        scale = {"scale": self.scale} if self.scale else {}
+        return {"name": self.name, "origin": self.origin, **sizes, "fields": fields, **scale}
 
     def sample_range(self, wanted: range | None) -> range:
         if wanted is not None and not 0 <= wanted.start < wanted.stop <= self.n_samples:
@@ -189,7 +192,7 @@ class FirstTraces(TraceSource):
     def __init__(self, whole: TraceSource, count: int) -> None:
         self.whole, self.n_traces = whole, min(count, whole.n_traces)
         self.name, self.origin, self.fields = whole.name, whole.origin, whole.fields
-        self.n_samples, self.dtype = whole.n_samples, whole.dtype
+        self.n_samples, self.dtype, self.scale = whole.n_samples, whole.dtype, whole.scale
 
     @property
     def provenance(self) -> dict[str, Any]:

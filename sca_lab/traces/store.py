@@ -44,6 +44,7 @@ class Store(TraceSource):
             zip(self._arrays, np.cumsum([0, *(a.tiles for a in self._arrays.values())]), strict=False)
         )
         self.origin, self.n_traces = header["origin"], header["committed"]
+        self.scale = header.get("scale", {})
         self.fields = {name: array.layout for name, array in self._arrays.items()}
         traces = self.fields.pop("traces")
         self.dtype, self.n_samples = np.dtype(traces.dtype), traces.shape[0]

@@ -70,6 +70,7 @@ def _new_header(source: TraceSource) -> dict[str, Any]:
         "planned": source.n_traces,
         "committed": 0,
         "digest": hashlib.sha256().hexdigest(),
+        **({"scale": source.scale} if source.scale else {}),
     }
 
 

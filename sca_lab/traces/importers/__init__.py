@@ -1,11 +1,13 @@
 """Other people's trace files, read in place or copied into a store without loss of precision."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 
 from sca_lab.support.errors import InputError
 from sca_lab.traces.batch import Origin, TraceSource
 from sca_lab.traces.importers.file_source import FileSource
+from sca_lab.traces.importers.formats import read_file
 from sca_lab.traces.store import Store
 from sca_lab.traces.store_writer import write_store
 
@@ -13,11 +15,16 @@ from sca_lab.traces.store_writer import write_store
 def open_traces(
     path: str | Path, fields: Mapping[str, str] | None = None, origin: Origin | None = None
 ) -> TraceSource:
-    """A store, or a .npy, HDF5, ETS or TRS file. `fields` says where a file's fields are, as `--field`
-    does."""
+    """A store, or a file or folder in one of the formats of docs/traces.md.
+
+    `fields` says where a file's fields are, as `--field` does. What was inferred is logged.
+    """
     path = Path(path)
     if not path.is_dir():
-        return FileSource(path, fields or {}, origin or "imported")
+        source = FileSource(path, read_file(path), fields or {}, origin or "imported")
+        for note in source.notes:
+            logging.getLogger(__name__).info("%s: %s", path.name, note)
+        return source
     if fields or origin:
         raise InputError(
             f"{path} is a store, whose fields and origin were set when it was written. Leave them out."
