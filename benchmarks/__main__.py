@@ -5,7 +5,18 @@ from importlib.metadata import version
 
 from sca_lab.support.threads import thread_count
 
-SUITES = ("emulation", "gates", "statistics", "attack", "store", "memory", "streams", "faults", "cores")
+SUITES = (
+    "emulation",
+    "gates",
+    "statistics",
+    "attack",
+    "store",
+    "importing",
+    "memory",
+    "streams",
+    "faults",
+    "cores",
+)
 
 parser = argparse.ArgumentParser(
     "python -m benchmarks", description="Run these when nothing else is running."

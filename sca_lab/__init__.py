@@ -20,6 +20,7 @@ _HOMES = {
     "cost": "targets.costs",
     "kat": "targets.known_answers",
     "import_traces": "traces.importers",
+    "export_traces": "traces.exporters",
     "open_traces": "traces.importers",
     "LabError": "support.errors",
     "InputError": "support.errors",

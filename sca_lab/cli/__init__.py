@@ -9,7 +9,7 @@ from sca_lab.cli.common import Lab
 COMMANDS = (
     *(campaigns.run, campaigns.check, campaigns.acquire, campaigns.analyze, campaigns.report),
     campaigns.compare,
-    *(stores.import_, stores.info, stores.verify),
+    *(stores.import_, stores.export, stores.info, stores.verify),
     *(analyses.tvla, analyses.snr, analyses.cpa),
     *(targets.targets, targets.kat, targets.build, targets.cost),
 )

@@ -1,5 +1,6 @@
 """What all commands share: errors without tracebacks, and `--json`."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -15,8 +16,27 @@ field_option = click.option(
     "fields",
     multiple=True,
     metavar="NAME=WHERE",
-    help="Where a field is: a .npy file, a dataset of the source, or columns such as 0:16 or data:16:32.",
+    help="Where the traces or a field are: a file, an array of the source, or columns such as 0:16.",
 )
+
+
+class _Notes(logging.Handler):
+    """Says on stderr, once, what was inferred about a file."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (note := record.getMessage()) not in self._said:
+            self._said.add(note)
+            click.echo(note, err=True)
+
+
+def show_notes(shown: bool) -> None:
+    logger = logging.getLogger("sca_lab")
+    logger.setLevel(logging.INFO)
+    logger.handlers, logger.propagate = [_Notes()] if shown else [], False
 
 
 class Lab(click.Group):
@@ -25,6 +45,7 @@ class Lab(click.Group):
 
     def invoke(self, context: click.Context) -> Any:
         progress.shown.set(True)
+        show_notes(True)
         sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
         try:
             return super().invoke(context)

@@ -14,7 +14,7 @@ from sca_lab.support.files import fingerprint
 from sca_lab.support.progress import progress
 from sca_lab.support.threads import ordered_map, split
 from sca_lab.traces.batch import TILE_SAMPLES, Batch, Layout, TraceSource
-from sca_lab.traces.chunks import ATTRIBUTE, FORMAT, ChunkedArray, read_checked
+from sca_lab.traces.chunks import ATTRIBUTE, CHECKSUMS, FORMAT, ChunkedArray, read_checked
 
 _CURE = "Restore the store from a copy, or delete it and acquire or import it again."
 
@@ -30,6 +30,13 @@ def arrays_of(header: dict[str, Any]) -> list[ChunkedArray]:
 def group_metadata(header: dict[str, Any]) -> dict[str, Any]:
     attributes = {ATTRIBUTE: header | {"seal": fingerprint(header)}}
     return {"zarr_format": 3, "node_type": "group", "attributes": attributes}
+
+
+def is_store(path: Path) -> bool:
+    """Also if it is damaged, so that it is never read without its checksums."""
+    if (path / CHECKSUMS / "zarr.json").is_file() or (path / CHECKSUMS / "c.0.0").is_file():
+        return True
+    return (path / "zarr.json").is_file() and f'"{ATTRIBUTE}"'.encode() in (path / "zarr.json").read_bytes()
 
 
 class Store(TraceSource):

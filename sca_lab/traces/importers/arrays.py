@@ -16,6 +16,7 @@ import numpy as np
 
 from sca_lab.support.files import cache_folder, require_free_disk
 from sca_lab.support.threads import split
+from sca_lab.traces.importers.names import meaning
 
 Index = tuple[slice, ...]  # one for each axis, with its start and stop filled in
 
@@ -75,6 +76,7 @@ class Contents:
 
     arrays: dict[str, LazyArray]
     places: dict[str, str] = field(default_factory=dict)  # the arrays that the format itself gives a meaning
+    meanings: dict[str, str] = field(default_factory=dict)  # by array, where its name here hides its field
     scales: dict[str, dict[str, Any]] = field(default_factory=dict)  # by array; "" speaks for all
     notes: dict[str, list[str]] = field(default_factory=dict)  # likewise; what the user should know
     files: dict[str, list[Path]] = field(default_factory=dict)  # likewise; those that hold the data
@@ -85,6 +87,9 @@ class Contents:
     counted: set[str] = field(default_factory=set)  # arrays whose rows are files numbered without a gap
     lengths: dict[str, LazyArray] = field(default_factory=dict)  # of the rows of arrays that are padded
     holes: set[str] = field(default_factory=set)  # arrays with parts that are not stored
+
+    def meaning_of(self, array: str) -> str | None:
+        return self.meanings.get(array) or meaning(array)
 
     def note(self, text: str, array: str = "") -> None:
         self.notes.setdefault(array, []).append(text)

@@ -71,15 +71,16 @@ class FileSource(ArraySource):
         if not may_turn or len(traces.shape) != 2:
             return traces
         rows, columns = traces.shape
-        sizes, counts = set[int](), set[int]()
+        counts = set[int]()
         for field, place in self.where.items():
-            if field != "traces" and not is_hex(place):
-                shape = self._places.find(field, place).shape
-                inside = array_behind(self._contents, place, self._array)
-                # A list of inputs may be longer than the capture, and then match the samples by chance.
-                counts.update(size for size in shape if inside or size < rows)
-                sizes.update([max(shape)] if max(shape) > 64 else shape[:1] if not inside else shape)
-        if rows not in sizes and rows > 1 and (columns == 1 or columns in counts & sizes):
+            if field == "traces" or is_hex(place):
+                continue
+            shape = self._places.find(field, place).shape
+            if array_behind(self._contents, place, self._array):
+                counts.update(() if field == "key" and 1 in shape else shape)
+            elif shape[0] <= rows:  # a list may be longer than the capture, and match the samples by chance
+                counts.add(shape[0])
+        if rows > 1 and rows not in counts and (columns == 1 or columns in counts):
             self.where["traces"] += TRANSPOSED
             self.notes.append("Inferred: one trace in each column.")
             return traces.transposed()

@@ -8,8 +8,9 @@ from pathlib import Path, PurePosixPath
 from sca_lab.support.errors import InputError
 from sca_lab.traces.chunks import CHECKSUMS
 from sca_lab.traces.importers.arrays import Contents
-from sca_lab.traces.importers.names import USUAL, field_name, meaning
+from sca_lab.traces.importers.names import USUAL, field_name
 from sca_lab.traces.importers.places import TRANSPOSED, array_behind, is_near
+from sca_lab.traces.importers.two_sets import join_sets
 
 FIELD_NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
 _WIDEST_INPUT = 64
@@ -80,7 +81,11 @@ def _named(contents: Contents, field: str, where: Mapping[str, str], narrow: boo
     if narrow:
         return [name for name in unused if field_name(name) in USUAL[field]]
     # A single number called `samples` or `traces` is a count.
-    return [name for name in unused if meaning(name) == field and _size(contents, name) > (field == "traces")]
+    return [
+        name
+        for name in unused
+        if contents.meaning_of(name) == field and _size(contents, name) > (field == "traces")
+    ]
 
 
 def _size(contents: Contents, name: str) -> int:
@@ -92,10 +97,10 @@ def _could_be_traces(contents: Contents, names: list[str]) -> list[str]:
     names = [
         name for name in names if contents.arrays[name].dtype.kind in "iuf" and _size(contents, name) > 1
     ]
-    unnamed = [name for name in names if meaning(name) is None]
+    unnamed = [name for name in names if contents.meaning_of(name) is None]
     shapes = {name: contents.arrays[name].shape for name in unnamed}
     return (
-        [name for name in names if meaning(name) == "traces"]
+        [name for name in names if contents.meaning_of(name) == "traces"]
         or [
             name for name, shape in shapes.items() if len(shape) == 2 and _is_wide(shape, contents.either_way)
         ]
@@ -122,9 +127,11 @@ def _only_traces(path: Path, contents: Contents, where: Mapping[str, str]) -> st
     unused = [name for name in _unused(contents, where, False) if name + TRANSPOSED not in where.values()]
     found = _could_be_traces(contents, unused)
     if len(found) == 1:
-        if meaning(found[0]) is None:
+        if not contents.channels and contents.meaning_of(found[0]) is None:
             contents.note(f"Inferred: the traces are '{found[0]}', as no other array could be.")
         return found[0]
+    if joined := join_sets(contents, found):
+        return joined
     groups = [name.rpartition("/")[0] for name in found]
     choices = groups if all(groups) and len(set(groups)) == len(groups) else found
     example = f", with one of: {', '.join(choices[:30])}" if choices else ""

@@ -1,5 +1,6 @@
 """`.npy` files, alone or in a zip archive. Nothing is ever unpickled."""
 
+import io
 import math
 import struct
 import threading
@@ -27,6 +28,7 @@ class _Header(NamedTuple):
 
     @classmethod
     def read(cls, file: IO[bytes]) -> "_Header":
+        file = io.BytesIO(file.read(1 << 14))  # numpy would first read a header of any declared length
         major, _ = np.lib.format.read_magic(file)
         parse = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
         shape, by_columns, dtype = parse(file)
