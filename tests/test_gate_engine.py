@@ -12,6 +12,7 @@ from sca_lab.acquisition.plans import InputPlan
 from sca_lab.acquisition.scope import Request
 from sca_lab.acquisition.simulated import SimulatedSettings
 from sca_lab.simulation.gates import schedule
+from sca_lab.simulation.gates.drive import HIGH, LOW, Change, Drive
 from sca_lab.simulation.gates.engine import Simulator, Stimulus
 from sca_lab.simulation.gates.masks import Coding, shared
 from sca_lab.simulation.gates.netlist import Kind, Netlist
@@ -37,7 +38,9 @@ def random_bench(rng, gates=300, flip_flops=40):
     initial = (kinds == Kind.FLIP_FLOP) & (rng.random(len(kinds)) < 0.5)
     nets = np.arange(len(kinds), dtype=np.int32)
     netlist = Netlist(kinds, a, b, initial, {"all": nets[2:16]}, {}, [], nets, nets, initial, {})
-    return netlist, schedule.Drive(LEAD, nets[2:4], rng.integers(0, 2, (5, 2)), nets[4:12], nets[12:16])
+    changes = [Change(cycle, nets[2:4], rng.choice([LOW, HIGH], 2)) for cycle in range(-LEAD, 3)]
+    changes += [Change(0, nets[4:12], np.arange(8)), Change(2, nets[4:9], [7, 6, LOW, HIGH, 4])]
+    return netlist, Drive.of(LEAD, [*changes, Change(4, nets[6:8], [0, 1])], nets[12:16])
 
 
 def run_engine(netlist, drive, groups, traces, counted, models=MODELS):
@@ -86,7 +89,11 @@ def test_random_circuits_match_the_definitions(seed, pruned, monkeypatch):
     assert (values == expected_values).all()
     assert (counts == transitions[:, LEAD + counted.start :] @ np.eye(GROUPS)[groups]).all()
     assert (counts[..., 2, :] > counts[..., 1, :]).any()
-    assert (values[:, :, 2:4] == drive.control[np.arange(LEAD + CYCLES).clip(max=4)]).all()
+    data, carried = values[:, LEAD, 4:12], np.zeros((len(traces), 12), np.uint8)
+    for cycle in range(-LEAD, CYCLES):
+        for net, source in drive.changes_in(cycle):
+            carried[:, net] = source == HIGH if source < 0 else data[:, source]
+        assert (values[:, LEAD + cycle, 2:12] == carried[:, 2:]).all()
     for at, model in enumerate(MODELS):
         assert (
             run_engine(netlist, drive, groups, traces, counted, [model])[0][:, :, 0] == counts[:, :, at]
@@ -113,7 +120,7 @@ def test_counts_beyond_sixteen_bits(rng):
     netlist = Netlist(
         kinds, 2 * (nets >= 11).astype(np.int32), 0 * nets, nets < 0, {}, {}, [], nets, nets, nets < 0, {}
     )
-    drive = schedule.Drive(LEAD, nets[2:3], np.array([[0], [0], [1], [1]]), nets[3:11], nets[:0])
+    drive = Drive.of(LEAD, [Change(0, nets[2:11], [HIGH, *range(8)])], nets[:0])
     counts, values, _ = run_engine(netlist, drive, 0 * nets, range(3), range(2))
     assert (counts[:, 0, 1:, 0] == size - 10 + values[:, LEAD, 3:11].sum(axis=1, dtype=int)[:, None]).all()
     assert not counts[:, 1].any()

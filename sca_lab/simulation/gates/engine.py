@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sca_lab.simulation.gates.drive import HIGH, Drive
 from sca_lab.simulation.gates.masks import Coding, draw_word, shared
 from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, blocks_of, filled, get, new_planes, put
 from sca_lab.simulation.gates.program import Program
-from sca_lab.simulation.gates.schedule import Drive, Schedule, make_schedule
+from sca_lab.simulation.gates.schedule import Schedule, make_schedule
 from sca_lab.simulation.gates.steps import count_by_slot, count_by_trace, read_counters
 from sca_lab.support.buffers import aligned_empty, aligned_zeros
 from sca_lab.support.jit import helper, kernel
@@ -47,11 +48,13 @@ def _begin_cycle(job: _Job, number: int, elapsed: int) -> slice:
     if cycle == job.first_counted and program.glitch < len(program.steps):
         for slot in range(program.n_nets):
             put(slots, program.n_nets + slot, get(slots, slot))
-    for at, net in enumerate(drive.control_nets):
-        put(slots, next_slot_of[net], filled(ONES * drive.control[min(elapsed, len(drive.control) - 1), at]))
-    if elapsed == 0 or cycle == 0:
-        for at, net in enumerate(drive.data_nets):
-            put(slots, next_slot_of[net], get(stimulus.data[number], at) & (ONES if cycle == 0 else 0))
+    row = min(elapsed, len(drive.firsts) - 2)
+    for at in range(drive.firsts[row], drive.firsts[row + 1]):
+        slot, source = next_slot_of[drive.changes[at, 0]], drive.changes[at, 1]
+        if source < 0:
+            put(slots, slot, filled(ONES * (source == HIGH)))
+        else:
+            put(slots, slot, get(stimulus.data[number], source))
     block = job.first_trace // BLOCK + number
     for first in range(0, len(drive.random_nets) * stimulus.masked, bits):
         draw_word(stimulus.random_key, (elapsed << 24) + first, block, stimulus.coding, job.spare)

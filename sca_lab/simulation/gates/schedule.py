@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sca_lab.simulation.gates.netlist import ZERO, Nets
+from sca_lab.simulation.gates.drive import HIGH, Drive
+from sca_lab.simulation.gates.netlist import ZERO
 from sca_lab.simulation.gates.planes import LANES
 from sca_lab.simulation.gates.program import UNCOUNTED, Program
 from sca_lab.support.jit import inlined, kernel
@@ -16,16 +17,6 @@ from sca_lab.support.jit import inlined, kernel
 STRIDE = 8  # every run has a multiple of this many steps
 _UNKNOWN = 2
 _MOST_STEPS = 4 * 10**6  # of all cycles together; beyond it, every cycle runs the whole program
-
-
-class Drive(NamedTuple):
-    """How the inputs are driven. Data comes in cycle 0, after `lead` cycles of reset."""
-
-    lead: int
-    control_nets: Nets
-    control: np.ndarray  # cycles from −lead × control nets; the last row holds from then on
-    data_nets: Nets  # 0 before cycle 0, and held from then on
-    random_nets: Nets  # fresh in every cycle
 
 
 class Schedule(NamedTuple):
@@ -82,15 +73,14 @@ def _needed_steps(
     known = np.full(program.n_slots, _UNKNOWN)
     known[: len(program.initial)], known[program.next_slot_of[program.next_slot_of > 0]] = program.initial, 0
     changed_at, worked_out_at = np.zeros(program.n_slots, np.int64), np.full(program.n_slots, -1)
-    control, data, random = (
-        program.next_slot_of[nets] for nets in (drive.control_nets, drive.data_nets, drive.random_nets)
-    )
+    random = program.next_slot_of[drive.random_nets]
     nets, copy, kept, total = slice(program.n_nets), slice(program.n_nets, 2 * program.n_nets), [], 0
     for elapsed, (first, stop) in enumerate(spans):
         cycle, now = elapsed - drive.lead, elapsed * (len(program.steps) + 1)
-        fresh = np.append(random, data) if cycle == 0 else random
-        known[control], known[fresh] = drive.control[min(elapsed, len(drive.control) - 1)], _UNKNOWN
-        changed_at[control] = changed_at[fresh] = now
+        inputs, sources = drive.changes_in(cycle).T
+        changed = program.next_slot_of[inputs]
+        known[changed], known[random] = np.where(sources < 0, sources == HIGH, _UNKNOWN), _UNKNOWN
+        changed_at[changed] = changed_at[random] = now
         if cycle == first_counted and program.has_glitches:
             known[copy], worked_out_at[copy] = known[nets], now
         needed = np.empty(stop - first, np.bool_)

@@ -119,7 +119,9 @@ class Ice40Build:
     @property
     def may_fit(self) -> bool:
         """Known without running any tool."""
-        held = sum(nets.size for nets in (*self.circuit.ports.data.values(), self.circuit.ports.output))
+        held = sum(
+            value.pieces.size for value in (*self.circuit.ports.inputs.values(), self.circuit.ports.output)
+        )
         return len(flip_flops(self.circuit)) + held <= LOGIC_CELLS
 
     @property

@@ -125,7 +125,7 @@ class SimulatedBoard(Target[Any]):
 
     def encrypt(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Bytes:
         ports, results = self._circuit.ports, []
-        shares, shape = ports.shares(traces, inputs, masks), (len(ports.output), self.cipher.block_bytes)
+        shares, shape = ports.shares(traces, inputs, masks), ports.output.shape[:2]
         self.write(Register.SEED, int(masks.gadgets if masks else 0).to_bytes(10, "little"))
         self.write(Register.MASKS_OFF, bytes([masks is None]))
         for row in range(len(traces)):

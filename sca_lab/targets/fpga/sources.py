@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sca_lab.simulation.gates.netlist import Kind, Nets
+from sca_lab.simulation.gates.netlist import ZERO, Kind
 from sca_lab.support.errors import InputError
 from sca_lab.support.files import shipped
 from sca_lab.targets.rtl.circuit import Circuit
+from sca_lab.targets.rtl.ports import Value
 
 EXPRESSIONS = {
     Kind.NOT: "~n{a}",
@@ -32,19 +33,36 @@ class Bus(NamedTuple):
     nets: dict[int, int]  # of the screened netlist, by the port's bit
 
 
-def _register(nets: Nets, word_bits: int) -> Bus:
+def _register(value: Value) -> Bus:
     """A byte for each word, and the last byte first, as ChipWhisperer's classes send them."""
-    words = nets.reshape(-1, word_bits)[::-1].tolist()
-    return Bus(8 * len(words), {8 * at + bit: net for at, w in enumerate(words) for bit, net in enumerate(w)})
+    words = value.placed(value.nets).reshape(-1, value.shape[2])[::-1].tolist()
+    bits = {8 * at + bit: net for at, w in enumerate(words) for bit, net in enumerate(w) if net != ZERO}
+    return Bus(8 * len(words), bits)
+
+
+def _require_drivable(circuit: Circuit) -> None:
+    if circuit.manifest.sequence:
+        raise circuit.manifest.error(
+            ("sequence",),
+            "a board's wrapper cannot play a sequence: it applies whole inputs with the start, and reads the "
+            "output once. For a board, put the core in a module that loads and unloads it, and make that the top.",
+        )
+    taken = [PORT_OF.get(name) for name in circuit.ports.inputs]
+    for name, register in zip(circuit.ports.inputs, taken, strict=True):
+        if register is None or taken.count(register) > 1:
+            raise circuit.manifest.error(
+                ("inputs", name), "a board has no register for it. Name the inputs plaintext, key and tweak."
+            )
 
 
 def buses(circuit: Circuit) -> dict[str, Bus]:
+    _require_drivable(circuit)
     ports, word_bits = circuit.ports, circuit.ports.coding.bits
-    random, unit = ports.drive.random_nets.tolist(), word_bits if ports.coding.prime else 1
+    random, unit = ports.random.tolist(), word_bits if ports.coding.prime else 1
     found = {
         **dict.fromkeys(PORT_OF.values(), Bus(8, {})),
-        **{PORT_OF[name]: _register(nets, word_bits) for name, nets in ports.data.items()},
-        "result": _register(ports.output, word_bits),
+        **{PORT_OF[name]: _register(value) for name, value in ports.inputs.items()},
+        "result": _register(ports.output),
     }
     if (size := max(bus.width for bus in found.values()) // 8) > REGISTER_BYTES:
         raise InputError(

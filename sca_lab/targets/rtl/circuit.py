@@ -1,40 +1,31 @@
 """A synthesised design on the test bench: its timing, outputs and probes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from sca_lab.ciphers.bits import Bytes
+from sca_lab.simulation.gates.drive import Drive
 from sca_lab.simulation.gates.engine import Simulator
-from sca_lab.simulation.gates.netlist import ZERO, Nets
+from sca_lab.simulation.gates.netlist import ZERO, Nets, Signal
 from sca_lab.simulation.gates.planes import BLOCK, LANES, ONES, to_words
 from sca_lab.simulation.gates.program import compile_cycle
 from sca_lab.support.errors import InputError
 from sca_lab.targets.answers import random_inputs
-from sca_lab.targets.rtl import names
+from sca_lab.targets.rtl import layouts, names
 from sca_lab.targets.rtl.flattening import flatten
 from sca_lab.targets.rtl.manifest import Architecture, Moment, Probe, RtlManifest
 from sca_lab.targets.rtl.ports import Ports
 from sca_lab.targets.rtl.synthesis import synthesise
+from sca_lab.targets.rtl.timeline import Timeline, unsteady
 from sca_lab.targets.target import MaskKeys, Target
 
 # Where to read words: the cycle and the net of each bit, as 2 × shares × words × bits.
 Taps = np.ndarray
 OUTPUT = "the output"  # among the names of probes, which have no spaces
-
-
-def _same_in_all_traces(label: str, planes: np.ndarray) -> np.ndarray:
-    """A net's value in each cycle from 0, from blocks × planes."""
-    planes = planes.reshape(len(planes), -1, LANES)
-    always, ever = (planes == ONES).all(axis=(0, 2)), planes.any(axis=(0, 2))
-    if (always != ever).any():
-        raise InputError(
-            f"'{label}' depends on the data or the masks, first in cycle {np.argmax(always != ever)}. "
-            "Only fixed timing can be simulated; timing that depends on a secret is a leak in itself."
-        )
-    return always
+_LATENCIES_TRIED = 64  # beyond the manifest's
 
 
 class Circuit(Target[RtlManifest]):
@@ -58,16 +49,28 @@ class Circuit(Target[RtlManifest]):
         synthesised = synthesise(manifest.name, sources, self.top, self.parameters)
         self.synthesiser = " ".join(synthesised["creator"].split()[:2])
         with self.manifest.blaming("top"):
-            self.netlist = flatten(synthesised, manifest.ports.clock)
+            self.netlist = flatten(
+                synthesised, manifest.ports.clock, "clock" in manifest.ports.model_fields_set
+            )
         constants = manifest.constants | manifest.permutations.get(permutation, {})  # type: ignore[call-overload]
         self.ports = Ports(manifest, self.netlist, self.cipher, shares, constants)
-        self._plain = self.simulator((), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int))
-        self._visits: dict[str, np.ndarray] = {}
-        self.latency = self._find_latency()
-        self.done = names.matching(self.netlist, manifest.ports.done)[0].nets
+        self._uncounted = compile_cycle(
+            self.netlist, (), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int)
+        )
+        self.timeline = timeline = Timeline(manifest, self.netlist, self.ports, self._watch)
+        self._plain = Simulator(self._uncounted, timeline.drive)
+        self.latency, self._visits = timeline.reads[-1], dict(timeline.visits)
+        # The cycle, the net and the plane expected, for every cycle of every wait.
+        waited = [
+            (c, w.net, ONES * (w.level == (c == w.cycles[-1]))) for w in timeline.waits for c in w.cycles
+        ]
+        self._timed = np.array(waited, int).reshape(-1, 3)
+        if manifest.latency is not None:
+            self._check_latency()
 
-        output = self.ports.output.reshape(len(self.ports.output), -1, self.ports.coding.bits)
-        self._taps = {OUTPUT: np.stack([np.full_like(output, self.latency), output])}
+        output = self.ports.output
+        cycles = output.placed(np.array(timeline.reads)[:, None])
+        self._taps = {OUTPUT: np.stack([cycles, output.placed(output.nets)])}
         for name, probe in (manifest.probes | chosen.probes).items():
             section = ("variants", str(self.variant)) if name in chosen.probes else ()
             with self.manifest.blaming(*section, "probes", name):
@@ -79,43 +82,63 @@ class Circuit(Target[RtlManifest]):
 
     def simulator(self, models: Sequence[str], groups: np.ndarray, channels: np.ndarray) -> Simulator:
         """The arguments are those of `compile_cycle`."""
-        return Simulator(compile_cycle(self.netlist, models, groups, channels), self.ports.drive)
+        return Simulator(compile_cycle(self.netlist, models, groups, channels), self.timeline.drive)
 
-    def _high_cycles(self, label: str, cycles: int) -> np.ndarray:
-        """Found by running one block of random inputs."""
-        signals = names.matching(self.netlist, label)
-        if len(signals) > 1 or len(signals[0].nets) > 1:
-            raise InputError(f"'{label}' has more than one bit. A label is a one-bit net.")
+    def _trial(self, drive: Drive, cycles: np.ndarray, nets: np.ndarray, masks: str = "timing") -> np.ndarray:
+        """The plane of each net in its cycle, for one block of random inputs."""
         traces = range(BLOCK)
-        stimulus = self.ports.stimulus(traces, random_inputs(self.cipher, BLOCK), MaskKeys.of(0, "timing"))
-        _, seen = self._plain.run(
-            stimulus, traces, range(0), np.arange(cycles), signals[0].nets.repeat(cycles)
-        )
-        return np.flatnonzero(_same_in_all_traces(label, seen))
+        stimulus = self.ports.stimulus(traces, random_inputs(self.cipher, BLOCK), MaskKeys.of(0, masks))
+        return Simulator(self._uncounted, drive).run(stimulus, traces, range(0), cycles, nets)[1]
 
-    def _find_latency(self) -> int:
-        done, most, cycles = self.manifest.ports.done, self.manifest.max_cycles, 64
-        with self.manifest.blaming("ports", "done"):
-            while not len(high := self._high_cycles(done, min(cycles, most + 1))):
-                if cycles > most:
-                    raise InputError(
-                        f"{done} stays low for {most:,} cycles. Check the reset and "
-                        "start, or raise max_cycles."
-                    )
-                cycles *= 8
-        self._visits[done] = high[:1]
-        return int(high[0])
+    def _watch(self, drive: Drive, net: int, cycles: np.ndarray) -> np.ndarray:
+        return self._trial(drive, cycles, np.full(len(cycles), net)).reshape(-1, LANES)
+
+    def _high_cycles(self, label: str) -> list[int]:
+        cycles = np.arange(self.timeline.last_cycle + 1)
+        planes = self._watch(self.timeline.drive, names.one_bit(self.netlist, label), cycles)
+        always, ever = (planes == ONES).all(axis=1), planes.any(axis=1)
+        if (always != ever).any():
+            raise unsteady(label, int(np.argmax(always != ever)))
+        return list(cycles[always].tolist())
+
+    def _check_latency(self) -> None:
+        """Too short a latency also shortens the window, and an output that is still constant would pass
+        for one that agrees across masks."""
+        output, first = self.ports.output, max(self.latency - _LATENCIES_TRIED, 0)
+        cycles, nets = np.arange(first, self.latency + _LATENCIES_TRIED), output.placed(output.nets).ravel()
+        values = []
+        for masks in ("timing", "other"):
+            seen = self._trial(
+                self.timeline.drive, cycles.repeat(len(nets)), np.tile(nets, len(cycles)), masks
+            )
+            words = to_words(seen, self.ports.coding.bits, range(BLOCK)).reshape(-1, *output.shape[:2])
+            values.append(self.cipher.unshare(words).reshape(BLOCK, len(cycles), -1))
+        is_result = (values[0] == values[1]).all(axis=(0, 2)) & (values[0] != values[0][0]).any(axis=(0, 2))
+        if is_result.any() and not is_result[self.latency - first]:
+            raise self.manifest.error(
+                ("latency",),
+                f"in cycle {self.latency} the output is constant, or depends on the masks. The first cycle in "
+                f"which it follows the inputs alone is {cycles[is_result.argmax()]}. Is that the latency?",
+            )
 
     def _cycle(self, moment: Moment) -> int:
         if moment.label is None:
             return moment.after
         if moment.label not in self._visits:
-            self._visits[moment.label] = self._high_cycles(moment.label, self.latency + 1)
+            self._visits[moment.label] = self._high_cycles(moment.label)
         if moment.visit > len(visits := self._visits[moment.label]):
             raise InputError(
                 f"'{moment.label}' has no visit {moment.visit}; up to the end it has {len(visits)}."
             )
         return int(visits[moment.visit - 1]) + moment.after
+
+    def _joined(self, signals: list[Signal]) -> Iterator[Signal]:
+        """From a net for each share, to buses that hold share after share."""
+        for at in range(0, len(signals), self.shares):
+            shares = signals[at : at + self.shares]
+            if [len(share.nets) for share in shares] != [len(shares[0].nets)] * self.shares:
+                raise InputError(f"{shares[0].name} is not the first of {self.shares} nets of one width.")
+            yield shares[0]._replace(nets=np.concatenate([share.nets for share in shares]))
 
     def _locate(self, probe: Probe) -> Taps:
         bits, buses = probe.bits or self.ports.coding.bits, list[Nets]()
@@ -123,13 +146,17 @@ class Circuit(Target[RtlManifest]):
             raise InputError(
                 f"the words of {self.cipher.name} have {self.cipher.word_bits} bits. Remove 'bits'."
             )
-        for signal in (signal for pattern in probe.nets for signal in names.matching(self.netlist, pattern)):
+        signals = [signal for pattern in probe.nets for signal in names.matching(self.netlist, pattern)]
+        for signal in self._joined(signals) if probe.layout == "net" else signals:
             if len(signal.nets) % (self.shares * bits):
                 raise InputError(
                     f"{signal.name} has {len(signal.nets)} bits, which are not {self.shares} "
                     f"shares of {bits}-bit words."
                 )
-            buses.append(signal.nets.reshape(self.shares, -1, bits))
+            layout = None if probe.layout == "net" else probe.layout
+            unit = layouts.unit_of(layout, len(signal.nets) // self.shares, bits)
+            words = layouts.separated(signal.nets, self.shares, unit).reshape(self.shares, -1, bits)
+            buses.append(words[:, :: -1 if probe.byte_order == "big" else 1])
         nets = np.pad(np.hstack(buses), [(0, 0), (0, 0), (0, spare)], constant_values=ZERO)
         taps = np.concatenate(
             [[np.full_like(nets, self._cycle(moment)), nets] for moment in probe.at], axis=2
@@ -140,7 +167,7 @@ class Circuit(Target[RtlManifest]):
 
     def cycles(self, window: str | None) -> range:
         if window is None:
-            return range(self.latency + 2)  # whatever takes the output does so at the next edge
+            return range(self.timeline.last_cycle + 2)  # whatever takes the output does so at the next edge
         with self.manifest.blaming("windows", window):
             first, last = (self._cycle(moment) for _, moment in self.manifest.windows[window])
             if last < first:
@@ -175,11 +202,13 @@ class Circuit(Target[RtlManifest]):
         cycles, nets = np.hstack([np.zeros((2, 0), int), *(self._taps[name].reshape(2, -1) for name in read)])
         stimulus = self.ports.stimulus(traces, inputs, masks)
         # Any trace could end early, so all are watched for as long as they run anyway.
-        timed = np.arange(min(counted.stop, self.latency + 1))
-        watched = np.append(cycles, timed), np.append(nets, self.done.repeat(len(timed)))
+        timed = self._timed[self._timed[:, 0] < counted.stop]
+        watched = np.append(cycles, timed[:, 0]), np.append(nets, timed[:, 1])
         leakage, seen = (simulator or self._plain).run(stimulus, traces, counted, *watched)
-        seen, done = np.hsplit(seen, [len(nets) * LANES])
-        _same_in_all_traces(self.manifest.ports.done, done)
+        seen, waited = np.hsplit(seen, [len(nets) * LANES])
+        if (wrong := (waited != timed[:, 2].repeat(LANES)).any(axis=0)).any():
+            cycle = timed[wrong.argmax() // LANES, 0]
+            raise unsteady(next(wait.label for wait in self.timeline.waits if cycle in wait.cycles), cycle)
         words, shares = self.ports.reduced(to_words(seen, self.ports.coding.bits, traces)), {}
         for name in read:
             shape = self._taps[name].shape[1:3]

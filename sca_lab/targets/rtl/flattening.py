@@ -32,6 +32,11 @@ class _Hierarchy:
         self.details = [np.zeros((2, 4), np.int32)]  # of each wire: owner, its bit, named, initial
         self.top = self._instantiate(self.module(top), "")
 
+    def spare_wire(self) -> int:
+        """One that nothing reads."""
+        self.size += 1
+        return self.size - 1
+
     def _count_cells(self, name: str) -> Counter[str]:
         module = self.module(name)
         return sum((self.count_cells(instance.module) for instance in module.instances), module.cells)
@@ -53,17 +58,17 @@ class _Hierarchy:
         return {name: wires[nets] for name, nets in module.ports.items()}
 
 
-def flatten(synthesised: dict[str, Any], clock: str) -> Netlist:
+def flatten(synthesised: dict[str, Any], clock: str, is_clock_named: bool = True) -> Netlist:
     modules = synthesised["modules"]
     top = next(name for name, module in modules.items() if "top" in module["attributes"])
     tree, directions = _Hierarchy(modules, top), {n: p["direction"] for n, p in modules[top]["ports"].items()}
     inputs = {name: wires for name, wires in tree.top.items() if directions[name] == "input"}
     outputs = {name: wires for name, wires in tree.top.items() if directions[name] != "input"}
-    if clock not in inputs:
+    if clock not in inputs and (is_clock_named or tree.count_cells(top)["DFF"]):
         raise InputError(
             f"It has no input '{clock}'. Name the clock in ports.clock. {suggest(clock, inputs)}"
         )
-    clock_wire = inputs.pop(clock)[0]
+    clock_wire = inputs.pop(clock)[0] if clock in inputs else tree.spare_wire()
 
     def sources(kind: Kind, wires: Any) -> np.ndarray:
         return np.array([(kind, wire, ZERO, ZERO) for wire in wires], np.int32).reshape(-1, 4)

@@ -1,16 +1,54 @@
-"""The manifest of a hardware design. docs/hardware.md describes every setting."""
+"""The manifest of a hardware design. docs/own-hardware.md describes every setting."""
 
-from typing import Annotated, Any, Literal
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
 
 from sca_lab.support import limits
+from sca_lab.support.documents import Document, KeyPath
 from sca_lab.support.settings import Address, Count, OneOrMany, Settings
 from sca_lab.targets.manifest import Identifier, ProbeName, Spanned, TargetManifest, optional
 
 Number = Annotated[Address, Field(ge=0, lt=1 << 31)]
 Names = Annotated[list[str], OneOrMany]
-Constants = dict[str, Annotated[Address, Field(ge=0)]]
+RANDOM = "random"
+_BASES = {"b": 2, "o": 8, "d": 10, "h": 16, "x": 16}
+
+
+def _number(given: Any) -> int:
+    """
+    >>> [_number(text) for text in ("010", "0x1F", "0b11", "8'hf_f")]
+    [10, 31, 3, 255]
+    """
+    if found := re.fullmatch(r"(?:0([bx])|\d*'([bodh]))?([\da-f][\da-f_]*)", str(given).strip().lower()):
+        with suppress(ValueError):
+            return int(found[3], _BASES[found[1] or found[2] or "d"])
+    raise ValueError(f"expected a number such as 12, 0x0c or 4'b1100, but found '{given}'.")
+
+
+def _values(given: Any) -> Sequence[int | str]:
+    if isinstance(given, str) and given.count(":") in (1, 2):
+        start, stop, step = (*map(_number, given.split(":")), 1)[:3]
+        if not 0 < stop - start <= step * limits.CYCLES:
+            raise ValueError(f"expected START:STOP or START:STOP:STEP, such as 0:16, but found '{given}'.")
+        return range(start, stop, step)
+    listed = given if isinstance(given, list) and given else [given]
+    return [RANDOM if str(each).lower() == RANDOM else _number(each) for each in listed]
+
+
+def _layout(given: Any, *more: str) -> str:
+    word, choices = str(given).strip().lower().removesuffix("s"), ("share", "bit", "byte", "word", *more)
+    if word not in choices and not re.fullmatch(r"[1-9]\d{0,5}", word):
+        raise ValueError(f"expected {', '.join(choices)} or a number of bits, but found '{given}'.")
+    return word
+
+
+Constants = dict[str, Annotated[int, BeforeValidator(_number)]]
+Values = Annotated[Sequence[int | str], PlainValidator(_values), PlainSerializer(str)]
+ByteOrder = Literal["little", "big"]
 
 
 class Moment(Settings):
@@ -43,11 +81,53 @@ class Probe(Settings):
     at: Annotated[list[Moment], OneOrMany, Field(min_length=1)]
     words: Annotated[list[Annotated[int, Field(ge=0)]], OneOrMany, Spanned] | None = None
     bits: int | None = optional(ge=1, le=8)  # of a word
+    layout: Annotated[str, BeforeValidator(lambda given: _layout(given, "net"))] | None = optional()
+    byte_order: ByteOrder = optional("little")
 
 
 class Port(Settings):
-    port: str
+    """Several ports act as one, of which the first has the lowest bits."""
+
+    port: Annotated[
+        Names, Field(min_length=1), PlainSerializer(lambda ports: ports[0] if len(ports) == 1 else ports)
+    ]
     shared: bool = True
+    bits: int | None = optional(ge=1, le=1 << 16)  # of one share
+    layout: Annotated[str, BeforeValidator(lambda given: _layout(given))] | None = optional()
+    byte_order: ByteOrder = optional("little")
+    last_first: bool = optional(False)
+
+
+class Step(Settings):
+    """Some cycles of a sequence; or other `steps`, to `repeat`."""
+
+    set: dict[str, Values] = Field(default_factory=dict)
+    send: Names = Field(default_factory=list)
+    wait: str | None = None
+    read: Literal["output"] | None = None
+    cycles: Count = Field(1, ge=1, le=limits.CYCLES)
+    label: Identifier | None = None
+    repeat: Count = Field(1, ge=1, le=limits.CYCLES)
+    steps: list["Step"] = Field(default_factory=list)
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _of_one_kind(cls, given: Any, validate: Any) -> Any:
+        if isinstance(given, dict) and given.get("wait", "") is None:  # YAML takes !busy for a tag
+            raise ValueError("'wait' names no net. To wait until one is low, write 'wait: not busy'.")
+        step = validate(given)
+        if step.steps and step.model_fields_set - {"repeat", "steps"}:
+            raise ValueError("only 'repeat' may stand beside 'steps'. Move the rest into a step.")
+        if "repeat" in step.model_fields_set and not step.steps:
+            raise ValueError("'repeat' needs 'steps'. For one step, give 'cycles'.")
+        return step
+
+
+def all_steps(steps: Sequence[Step], at: KeyPath = ("sequence",)) -> Iterator[tuple[KeyPath, Step]]:
+    """Each once, with its place in the manifest."""
+    for number, step in enumerate(steps):
+        yield (*at, number), step
+        yield from all_steps(step.steps, (*at, number, "steps"))
 
 
 class Inputs(Settings):
@@ -92,11 +172,23 @@ class RtlManifest(TargetManifest, Variant):
     permutations: dict[Literal["p2", "p3", "p4", "p1_inv"], Constants] = optional({})
     inputs: Inputs
     output: Port
+    latency: int | None = optional(ge=0, le=limits.CYCLES)
+    sequence: list[Step] = optional([])
     windows: dict[str, Window] = Field(default_factory=dict)
     groups: Names | None = None
     variants: dict[Annotated[str, Field(pattern=r"^[a-z\d][a-z\d_-]*$")], Architecture] = Field(
         default_factory=dict
     )
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        manifest = super().of(document)
+        named = manifest.ports.model_fields_set
+        if manifest.sequence and "start" in named:
+            raise manifest.error(("ports", "start"), "is not used with a 'sequence'. Set the port there.")
+        if manifest.latency is not None and any(step.read for _, step in all_steps(manifest.sequence)):
+            raise manifest.error(("latency",), "is not used where the sequence reads the output. Remove it.")
+        return manifest
 
     @property
     def default_shares(self) -> int:

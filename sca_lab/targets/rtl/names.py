@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sca_lab.simulation.gates.netlist import Kind, Netlist, Signal
+from sca_lab.simulation.gates.netlist import Kind, Netlist, Nets, Signal
 from sca_lab.support.errors import InputError, suggest
 
 MAX_GROUPS = 32
 REST = "the rest"
+_SLICE = re.compile(r"(.+?)\s*\[\s*(-?\d{1,9})\s*(?::\s*(-?\d{1,9})\s*)?\]")
 
 
 class Groups(NamedTuple):
@@ -26,18 +27,53 @@ def _natural(name: str) -> list[str]:
     return [part.zfill(12) for part in re.split(r"(\d+)", name)]
 
 
-def matching(netlist: Netlist, pattern: str) -> list[Signal]:
-    """In the order of their numbers."""
+def _fitting(signals: Sequence[Signal], pattern: str) -> list[Signal]:
+    """In the order of their numbers. What fits nothing as it stands may end in a slice, such as [7:4]."""
     expression = re.compile(_expression(pattern))
-    found = {signal.name: signal for signal in netlist.signals if expression.fullmatch(signal.name)}
-    if not found:
+    found = {signal.name: signal for signal in signals if expression.fullmatch(signal.name)}
+    if found or not (cut := _SLICE.fullmatch(pattern)):
+        return [found[name] for name in sorted(found, key=_natural)]
+    ends = int(cut[3] or cut[2]), int(cut[2])
+    return [_sliced(signal, *ends) for signal in _fitting(signals, cut[1])]
+
+
+def _sliced(signal: Signal, right: int, left: int) -> Signal:
+    """As in Verilog, the right index is the lowest bit."""
+    declared = f"{signal.name} is declared as [{signal.indices[-1]}:{signal.indices[0]}]"
+    if right not in signal.indices or left not in signal.indices:
+        raise InputError(f"{declared}. Keep the slice within that.")
+    low, high = signal.indices.index(right), signal.indices.index(left)
+    if high < low:
+        raise InputError(f"{declared}. Write the slice in that direction too: [{right}:{left}].")
+    return signal._replace(nets=signal.nets[low : high + 1], indices=signal.indices[low : high + 1])
+
+
+def matching(netlist: Netlist, pattern: str) -> list[Signal]:
+    if not (found := _fitting(netlist.signals, pattern)):
         last = pattern.rpartition(".")[2]
         near = [signal.name for signal in netlist.signals if signal.name.rpartition(".")[2] == last][:5]
         advice = suggest(
             pattern, near or [signal.name for signal in netlist.signals if "." not in signal.name][:40]
         )
         raise InputError(f"no net is named '{pattern}'. {advice} A wire that nothing reads needs (* keep *).")
-    return [found[name] for name in sorted(found, key=_natural)]
+    return found
+
+
+def one_bit(netlist: Netlist, label: str) -> int:
+    signals = matching(netlist, label)
+    if len(signals) > 1 or len(signals[0].nets) > 1:
+        raise InputError(f"'{label}' has more than one bit. A label is a one-bit net, or a bit such as a[0].")
+    return int(signals[0].nets[0])
+
+
+def ports(netlist: Netlist, pattern: str, side: str) -> list[Nets]:
+    """Of the top module's inputs or outputs."""
+    among = netlist.inputs if side == "input" else netlist.outputs
+    indices = {signal.name: signal.indices for signal in netlist.signals if signal.name in among}
+    signals = [Signal(name, nets, indices.get(name, range(len(nets))), "") for name, nets in among.items()]
+    if not (found := _fitting(signals, pattern)):
+        raise InputError(f"the design has no {side} '{pattern}'. {suggest(pattern, among)}")
+    return [signal.nets for signal in found]
 
 
 def grouped(netlist: Netlist, patterns: Sequence[str] | None) -> Groups:
