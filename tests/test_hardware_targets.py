@@ -13,7 +13,7 @@ from sca_lab.support import limits
 from sca_lab.support.files import shipped
 from sca_lab.targets.rtl.cost import area_ge
 from sca_lab.targets.rtl.modules import Module
-from sca_lab.targets.rtl.synthesis import synthesise
+from sca_lab.targets.rtl.synthesis import Sources, synthesise
 
 DATA = Path(__file__).with_name("data")
 ALONE, PRODUCT = "and_alone.v", "wire [SHARES-1:0] a, b, product;"
@@ -51,7 +51,7 @@ def test_the_parity_instruction(rng):
         size = 2 << min(n, 4)
         parities = (((a & b) >> at & (1 << size) - 1).bit_count() % 2 << at for at in range(0, 32, size))
         assert int(found) == sum(parities)
-    modules = synthesise("parity", [unit], "parity_instruction", {})["modules"]
+    modules = synthesise("parity", Sources([unit]), "parity_instruction", {})["modules"]
     assert area_ge(Module(modules["parity_instruction"], modules).cells) == 183  # as in docs/hardware.md
 
 

@@ -13,6 +13,7 @@ from sca_lab.acquisition.scope import Request
 from sca_lab.acquisition.simulated import PILOT_TRACES, SimulatedDataset, SimulatedScope, SimulatedSettings
 from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.simulation.gates.engine import Simulator
+from sca_lab.simulation.gates.netlist import Kind
 from sca_lab.simulation.gates.planes import BLOCK
 from sca_lab.simulation.gates.program import MODELS
 from sca_lab.simulation.noise import add_noise
@@ -41,6 +42,11 @@ class NetlistScope(SimulatedScope):
     def __init__(self, circuit: Circuit, options: SimulatedSettings) -> None:
         self.target = self.circuit = circuit
         self.options, self.models = options, [model for model in MODELS if model in (options.model or MODELS)]
+        if self.models == ["registers"] and Kind.FLIP_FLOP not in circuit.netlist.kinds:
+            raise InputError(
+                f"{circuit.manifest.name} has no flip-flops for the model 'registers' to count. "
+                "Set scope.model to [toggle, glitch]."
+            )
         self.groups = [
             WHOLE,
             *(circuit.groups.names if options.by_group and len(circuit.groups.names) > 1 else ()),
@@ -76,7 +82,9 @@ class NetlistScope(SimulatedScope):
 class NetlistDataset(SimulatedDataset):
     scope: NetlistScope
     _CHECKED, _CHECK_EVERY = BLOCK, 1 << 20
-    _CURE = "Fix the design, or its manifest's ports."
+    _CURE = (
+        "Fix the design, or its manifest's ports, their layout and byte_order, or when the output is read."
+    )
 
     def __init__(self, scope: NetlistScope, request: Request) -> None:
         super().__init__(scope, request)

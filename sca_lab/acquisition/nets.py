@@ -14,7 +14,7 @@ from sca_lab.traces.batch import Batch, TraceSource
 def nets_behind(dataset: NetlistDataset, place: Place) -> np.ndarray:
     kinds = dataset.circuit.netlist.kinds
     counted = kinds == Kind.FLIP_FLOP if place.model == "registers" else kinds != Kind.CONSTANT
-    return np.flatnonzero(counted & dataset.scope.nets_of(place.group))
+    return np.flatnonzero(counted & ~dataset.circuit.netlist.is_inner & dataset.scope.nets_of(place.group))
 
 
 class NetsApart(TraceSource):

@@ -1,7 +1,7 @@
 """A flat circuit with one clock, in which every net is numbered after the one thing that drives it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -76,6 +76,12 @@ def changes_on_the_way(order: Nets, a: Nets, b: Nets, labels: np.ndarray) -> Net
     return ranks
 
 
+@kernel
+def _add_delays(order: Any, a: Any, b: Any, inner: Any, levels: Any) -> None:
+    for net in order:
+        levels[net] = max(levels[a[net]], levels[b[net]]) + (not inner[net])
+
+
 @dataclass(frozen=True, eq=False)
 class Netlist:
     kinds: NDArray[np.uint8]
@@ -90,6 +96,9 @@ class Netlist:
     owner_bits: Nets
     named: NDArray[np.bool_]
     cells: dict[str, int]  # by type, as synthesis gave them
+    # Of a netlist of library cells: the gates inside them, and the cell that drives each other net.
+    inner_gates: Nets = field(default_factory=lambda: np.zeros(0, np.int32))
+    drivers: dict[int, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -97,6 +106,11 @@ class Netlist:
     @property
     def is_gate(self) -> NDArray[np.bool_]:
         return self.kinds > Kind.FLIP_FLOP
+
+    @cached_property
+    def is_inner(self) -> NDArray[np.bool_]:
+        """Such a gate takes no time, and its changes are not counted."""
+        return np.isin(np.arange(len(self)), self.inner_gates)
 
     @cached_property
     def gate_order(self) -> Nets:
@@ -111,11 +125,14 @@ class Netlist:
     @cached_property
     def levels(self) -> Nets:
         """The gates on the longest path to each net."""
-        return changes_on_the_way(self.gate_order, self.a, self.b, np.arange(len(self)))
+        levels = np.zeros(len(self), np.int32)
+        _add_delays(self.gate_order, self.a, self.b, self.is_inner, levels)
+        return levels
 
     @cached_property
     def sha256(self) -> str:
         arrays = [self.kinds, self.a, self.b, self.initial, *self.inputs.values(), *self.outputs.values()]
+        arrays.append(self.inner_gates)
         return hashlib.sha256(b"".join(np.asarray(array, "<i4").tobytes() for array in arrays)).hexdigest()
 
     def owner(self, net: int) -> Signal:
@@ -124,7 +141,8 @@ class Netlist:
     def name(self, net: int) -> str:
         signal = self.owner(net)
         bit = f"[{signal.indices[self.owner_bits[net]]}]" if len(signal.nets) > 1 else ""
-        return f"{'' if self.named[net] else 'logic before '}{signal.name}{bit}"
+        before = "" if self.named[net] else f"{self.drivers.get(int(net), 'logic')} before "
+        return f"{before}{signal.name}{bit}"
 
     def located(self, net: int) -> str:
         return f"{self.name(net)} ({self.owner(net).source})"

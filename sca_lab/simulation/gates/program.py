@@ -46,11 +46,11 @@ class Program(NamedTuple):
         return self.n_nets * (1 + self.has_glitches)
 
 
-def _in_runs(order: Nets, a: Nets, b: Nets, groups: np.ndarray) -> Nets:
+def _in_runs(order: Nets, a: Nets, b: Nets, groups: np.ndarray, is_inner: np.ndarray) -> Nets:
     """Still inputs first, but staying in a group for as long as possible. Within it, neighbours are of
     one level, so that the processor can overlap them."""
     stages, levels = (changes_on_the_way(order, a, b, labels) for labels in (groups, np.arange(len(a))))
-    return order[np.lexsort((levels[order], groups[order], stages[order]))]
+    return order[np.lexsort((is_inner[order], levels[order], groups[order], stages[order]))]
 
 
 def _operands(netlist: Netlist, gates: Nets) -> np.ndarray:
@@ -72,18 +72,36 @@ def _copies(targets: np.ndarray, sources: np.ndarray) -> np.ndarray:
     return np.column_stack([targets, sources, np.full((len(targets), 2), ZERO)])
 
 
+def _inner_layers(netlist: Netlist, gates: Nets) -> list[np.ndarray]:
+    """The positions of the inner gates. Each layer reads inner gates only from those before it."""
+    inner = np.flatnonzero(netlist.is_inner[gates])
+    depths = changes_on_the_way(gates[inner], netlist.a, netlist.b, np.arange(len(netlist)))[gates[inner]]
+    return [inner[depths == depth] for depth in np.unique(depths)]
+
+
 def glitching_gates(netlist: Netlist, gates: Nets) -> Iterator[np.ndarray]:
     """For each unit of time, the gates that can change in it, as positions in `gates`.
 
-    They come last first, so that each still reads the values of the time before.
+    They come last first, so that each still reads the values of the time before. The inner gates of
+    cells take no time, so they come before those, in their own order.
     """
     changed, total = (netlist.kinds == Kind.INPUT) | (netlist.kinds == Kind.FLIP_FLOP), 0
-    positions = np.arange(len(gates))[::-1]
+    positions = np.flatnonzero(~netlist.is_inner[gates])[::-1]
+    layers = _inner_layers(netlist, gates)
+
+    def stirred(among: np.ndarray) -> np.ndarray:
+        return np.asarray(among[changed[netlist.a[gates[among]]] | changed[netlist.b[gates[among]]]])
+
     for time in range(1, int(netlist.levels.max()) + 1):
-        positions = positions[netlist.levels[gates[positions]] >= time]
-        due = positions[changed[netlist.a[gates[positions]]] | changed[netlist.b[gates[positions]]]]
+        positions, parts = positions[netlist.levels[gates[positions]] >= time], []
+        layers = [layer[netlist.levels[gates[layer]] >= time - 1] for layer in layers]
+        for layer in layers:
+            parts.append(stirred(layer))
+            changed[gates[parts[-1]]] = True
+        outer = stirred(positions)
         changed[:] = False
-        changed[gates[due]] = True
+        changed[gates[outer]] = True
+        due = np.concatenate([*parts, outer])
         if (total := total + len(due)) > limits.GLITCH_EVALUATIONS:
             raise InputError(
                 f"The glitch model would need more than the limit of {limits.GLITCH_EVALUATIONS:,} gate "
@@ -111,12 +129,12 @@ def compile_cycle(
     size, wanted = len(netlist), {way for model in models for way in _TALLIES[model]}
     inputs = np.flatnonzero(netlist.kinds == Kind.INPUT)
     inputs = inputs[np.argsort(groups[inputs], kind="stable")]
-    gates = _in_runs(netlist.gate_order, netlist.a, netlist.b, groups)
+    gates = _in_runs(netlist.gate_order, netlist.a, netlist.b, groups, netlist.is_inner)
     # A flip-flop that feeds another is clocked after it. In a ring of them, one reads a copy.
     order, ring_ends = inputs_first(netlist.kinds == Kind.FLIP_FLOP, netlist.a, netlist.a)
     reads = netlist.a.copy()
     reads[ring_ends] = ZERO
-    flip_flops = _in_runs(order, reads, reads, groups)[::-1]
+    flip_flops = _in_runs(order, reads, reads, groups, netlist.is_inner)[::-1]
 
     slot_of, next_slot_of = np.zeros((2, size), np.int32)
     slot_of[np.concatenate([[ZERO, ONE], flip_flops, inputs, gates])] = np.arange(size)
@@ -127,7 +145,8 @@ def compile_cycle(
     sources[ring_ends] = ring_slots
 
     def tally(way: int, nets: np.ndarray) -> np.ndarray:
-        return np.where((way in wanted) & (groups[nets] != UNCOUNTED), 3 * groups[nets] + way, UNCOUNTED)
+        counts = (way in wanted) & (groups[nets] != UNCOUNTED) & ~netlist.is_inner[nets]
+        return np.where(counts, 3 * groups[nets] + way, UNCOUNTED)
 
     gate_steps = slot_of[_operands(netlist, gates)]
     parts = [

@@ -45,7 +45,7 @@ def _require_drivable(circuit: Circuit) -> None:
         raise circuit.manifest.error(
             ("sequence",),
             "a board's wrapper cannot play a sequence: it applies whole inputs with the start, and reads the "
-            "output once. For a board, put the core in a module that loads and unloads it, and make that the top.",
+            "output once. For a board, give a top module that loads and unloads the core.",
         )
     taken = [PORT_OF.get(name) for name in circuit.ports.inputs]
     for name, register in zip(circuit.ports.inputs, taken, strict=True):

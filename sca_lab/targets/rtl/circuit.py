@@ -18,7 +18,7 @@ from sca_lab.targets.rtl import layouts, names
 from sca_lab.targets.rtl.flattening import flatten
 from sca_lab.targets.rtl.manifest import Architecture, Moment, Probe, RtlManifest
 from sca_lab.targets.rtl.ports import Ports
-from sca_lab.targets.rtl.synthesis import synthesise
+from sca_lab.targets.rtl.synthesis import Sources, synthesise
 from sca_lab.targets.rtl.timeline import Timeline, unsteady
 from sca_lab.targets.target import MaskKeys, Target
 
@@ -44,13 +44,15 @@ class Circuit(Target[RtlManifest]):
         self.parameters = (
             manifest.parameters | chosen.parameters | ({} if manifest.shares else {"SHARES": shares})
         )
-        sources = [manifest.folder / source for source in manifest.sources]
         self.top = chosen.top or manifest.top
-        synthesised = synthesise(manifest.name, sources, self.top, self.parameters)
+        synthesised = synthesise(manifest.name, Sources.of(manifest), self.top, self.parameters)
         self.synthesiser = " ".join(synthesised["creator"].split()[:2])
         with self.manifest.blaming("top"):
             self.netlist = flatten(
-                synthesised, manifest.ports.clock, "clock" in manifest.ports.model_fields_set
+                synthesised,
+                manifest.ports.clock,
+                "clock" in manifest.ports.model_fields_set,
+                manifest.is_netlist,
             )
         constants = manifest.constants | manifest.permutations.get(permutation, {})  # type: ignore[call-overload]
         self.ports = Ports(manifest, self.netlist, self.cipher, shares, constants)
@@ -117,8 +119,8 @@ class Circuit(Target[RtlManifest]):
         if is_result.any() and not is_result[self.latency - first]:
             raise self.manifest.error(
                 ("latency",),
-                f"in cycle {self.latency} the output is constant, or depends on the masks. The first cycle in "
-                f"which it follows the inputs alone is {cycles[is_result.argmax()]}. Is that the latency?",
+                f"in cycle {self.latency} the output is constant, or depends on the masks. The first cycle "
+                f"in which it follows the inputs alone is {cycles[is_result.argmax()]}. Is that the latency?",
             )
 
     def _cycle(self, moment: Moment) -> int:
@@ -176,7 +178,7 @@ class Circuit(Target[RtlManifest]):
 
     @cached_property
     def groups(self) -> names.Groups:
-        groups = names.grouped(self.netlist, self._group_patterns)
+        groups = names.grouped(self.netlist, self._group_patterns, "./" if self.manifest.is_netlist else ".")
         if groups.names == [names.REST]:
             raise self.manifest.error(("groups",), "no pattern fits an instance or signal of the design.")
         return groups

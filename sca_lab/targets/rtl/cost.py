@@ -22,6 +22,7 @@ AREA_METHOD = (
     "Two-input gates as the RTL gives them, without optimisation or timing constraints, priced as the "
     "smallest cells of the Nangate 45 nm library; its NAND2 is 1 GE."
 )
+_TAKEN_APART = "The library's own areas are not used: its cells are taken apart, which overstates them. "
 
 
 def area_ge(cells: Mapping[str, int]) -> int:
@@ -29,12 +30,14 @@ def area_ge(cells: Mapping[str, int]) -> int:
 
 
 def cost_of(circuit: Circuit) -> dict[str, Any]:
-    cells = circuit.netlist.cells
+    netlist, cells = circuit.netlist, circuit.netlist.cells
+    taken_apart = circuit.manifest.liberty or circuit.manifest.cells
+    gates = sum(cells.values()) - cells.get("DFF", 0)
     return {
         "parallelism": circuit.parallelism,
         "area_ge": area_ge(cells),
-        "area_method": AREA_METHOD,
-        "gates": sum(cells.values()) - cells.get("DFF", 0),
+        "area_method": _TAKEN_APART + AREA_METHOD if taken_apart else AREA_METHOD,
+        "gates": int((netlist.is_gate & ~netlist.is_inner).sum()) if taken_apart else gates,
         "flip_flops": cells.get("DFF", 0),
         "logic_depth": int(circuit.netlist.levels.max()),
         "cycles": circuit.latency,

@@ -161,6 +161,11 @@ class Architecture(Variant):
 class RtlManifest(TargetManifest, Variant):
     platform: Literal["rtl"] = "rtl"
     top: Identifier
+    liberty: Names = optional([])
+    cells: Names = optional([])
+    netlist: bool = optional(False)
+    reader: Literal["yosys", "slang"] = optional("yosys")
+    defines: dict[Identifier, Annotated[str, Field(pattern=r"^[\w'.+-]+$")]] = optional({})
     shares: int | None = Field(None, ge=1, le=limits.SHARES)
     max_shares: int = Field(limits.SHARES, ge=1)
     zero_code: Literal["0", "127"] = "0"
@@ -183,12 +188,24 @@ class RtlManifest(TargetManifest, Variant):
     @classmethod
     def of(cls, document: Document) -> Self:
         manifest = super().of(document)
+        for setting in ("liberty", "cells"):
+            for number, file in enumerate(getattr(manifest, setting)):
+                if not (manifest.folder / file).is_file():
+                    raise manifest.error((setting, number), f"there is no file {manifest.folder / file}.")
+        if manifest.is_netlist and manifest.reader == "slang":
+            raise manifest.error(
+                ("reader",), "slang simplifies logic, so it cannot read a netlist. Remove it."
+            )
         named = manifest.ports.model_fields_set
         if manifest.sequence and "start" in named:
             raise manifest.error(("ports", "start"), "is not used with a 'sequence'. Set the port there.")
         if manifest.latency is not None and any(step.read for _, step in all_steps(manifest.sequence)):
             raise manifest.error(("latency",), "is not used where the sequence reads the output. Remove it.")
         return manifest
+
+    @property
+    def is_netlist(self) -> bool:
+        return bool(self.netlist or self.liberty or self.cells)
 
     @property
     def default_shares(self) -> int:

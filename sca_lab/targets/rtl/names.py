@@ -19,8 +19,8 @@ class Groups(NamedTuple):
     of_net: np.ndarray
 
 
-def _expression(pattern: str) -> str:
-    return "[^.]*".join(map(re.escape, pattern.split("*")))
+def _expression(pattern: str, separators: str = ".") -> str:
+    return f"[^{separators}]*".join(map(re.escape, pattern.split("*")))
 
 
 def _natural(name: str) -> list[str]:
@@ -76,12 +76,16 @@ def ports(netlist: Netlist, pattern: str, side: str) -> list[Nets]:
     return [signal.nets for signal in found]
 
 
-def grouped(netlist: Netlist, patterns: Sequence[str] | None) -> Groups:
+def grouped(netlist: Netlist, patterns: Sequence[str] | None, separators: str) -> Groups:
     """Each instance or signal that a pattern matches is a group; by default, each one of the top module.
 
     A net is in the group of the first pattern that fits. Neighbours are joined if there are too many.
     """
-    expression = re.compile("|".join(rf"({_expression(pattern)})(?=\.|$)" for pattern in patterns or ["*"]))
+    expression = re.compile(
+        "|".join(
+            rf"({_expression(pattern, separators)})(?=[{separators}]|$)" for pattern in patterns or ["*"]
+        )
+    )
     owners, owner_of_net = np.unique(netlist.owners[netlist.kinds != Kind.CONSTANT], return_inverse=True)
     matches = [expression.match(netlist.signals[owner].name) for owner in owners]
     labels = [match[0] if match else REST for match in matches]

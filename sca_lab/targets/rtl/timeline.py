@@ -155,9 +155,10 @@ class Timeline:
                 break
             if cycles[-1] == most:
                 since = f", from cycle {self._now} on" * bool(self._now)
+                cause = "the sequence" if self._manifest.sequence else "start"
                 raise InputError(
-                    f"{label} stays {'low' if level else 'high'} for {most - self._now:,} cycles{since}. Check "
-                    f"the reset and {'the sequence' if self._manifest.sequence else 'start'}, or raise max_cycles."
+                    f"{label} stays {'low' if level else 'high'} for {most - self._now:,} cycles{since}. "
+                    f"Check the reset and {cause}, or raise max_cycles."
                 )
             span *= 8
         cycle = int(cycles[reached[0]])
