@@ -1,5 +1,6 @@
 """The netlist engine against the models' definitions, and against Icarus Verilog."""
 
+import hashlib
 import os
 
 import numpy as np
@@ -277,3 +278,13 @@ def test_any_tile_is_the_same_whoever_reads_it():
     assert (whole.traces - quiet).std() == pytest.approx(2, rel=0.02)
     by_group = quiet.reshape(2000, -1, 3)
     assert (by_group[..., 0] == by_group[..., 1:].sum(axis=2)).all()
+
+
+def test_stored_runs_still_resume():
+    """They do only while the netlist, the manifest's hash and the traces stay the same."""
+    circuit = Circuit(for_cipher("square-gadget", "rtl"), 3)
+    plan = InputPlan.usual(circuit.cipher, "profiling", 1, "tiles")
+    dataset = NetlistScope(circuit, SimulatedSettings(noise=0)).capture(Request(plan, 2000, "gadget"))
+    target, traces = dataset.provenance["target"], hashlib.sha256(dataset.read().traces.tobytes()).hexdigest()
+    hashes = [digest[:12] for digest in (target["netlist_sha256"], target["manifest_sha256"], traces)]
+    assert hashes == ["1e10c351c296", "e68a1f50a29c", "9c5a2030f9c1"]

@@ -5,15 +5,17 @@ from pathlib import Path
 
 import pytest
 from helpers.designs import screen
-from helpers.own_designs import LEAD, MASKS, TRACE, built, design, register_models, shares_of, waves
+from helpers.own_designs import DESIGNS, LEAD, MASKS, TRACE, built, design, register_models, shares_of, waves
 from helpers.verilog import icarus
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from sca_lab import InputError
 from sca_lab.support import documents
 from sca_lab.targets.answers import check_target, random_inputs
 from sca_lab.targets.fpga.sources import board_sources
 from sca_lab.targets.rtl import layouts
-from sca_lab.targets.rtl.circuit import OUTPUT
+from sca_lab.targets.rtl.circuit import OUTPUT, Circuit
 from sca_lab.targets.rtl.manifest import Port, Probe, RtlManifest, Step
 
 
@@ -210,6 +212,7 @@ def test_clean_until_a_flaw_is_planted(name, edits, culprit):
         ("pipeline", "latency: 3", "latency: 2", "line 14: latency: in cycle 2 .* alone is 3"),
         ("pipeline", "latency: 3", "", "no net 'done'.* 'latency'"),
         ("pipeline", "clock: ck, ", "", "no input 'clk'. Name the clock in ports.clock. Did you mean 'ck'"),
+        ("pipeline", "clock: ck,", "clock: ck, done: y0,", "is not used beside 'latency'"),
         ("pipeline", "z_*", "z_first", "nothing drives the input z_second"),
         ("pipeline", "z_*", "[z_*, x0]", "z_. . x0 is named twice"),
         (
@@ -264,6 +267,34 @@ def test_clean_until_a_flaw_is_planted(name, edits, culprit):
 def test_faults_of_a_manifest_are_named(name, old, new, message):
     with pytest.raises(InputError, match=message):
         built(name, ("yaml", old, new))
+
+
+WORDS = st.sampled_from(
+    ["x0", "y0", "z_first[1]", "x*", "key", "output", "random", "not x1[0]", "1", "3", "0:2"]
+)
+TEXTS = WORDS | st.text("0139:'bhx_-[] ", max_size=8)
+STEPS = st.recursive(
+    TEXTS,
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.sampled_from([*Step.model_fields]) | WORDS, inner, max_size=3)
+    ),
+    max_leaves=5,
+)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from([*Step.model_fields]), STEPS | st.dictionaries(WORDS | TEXTS, STEPS, max_size=2))
+def test_any_step_works_or_is_refused_cleanly(setting, value):
+    document = documents.read(DESIGNS / "pipeline.yaml", "manifest")
+    document.data["sequence"].append({setting: value})
+    document.data["max_cycles"] = "20"
+    try:
+        circuit = Circuit(RtlManifest.of(document), 2)
+    except InputError as error:
+        assert "pipeline.yaml, line" in str(error)
+    else:
+        check_target(circuit)
 
 
 def test_a_model_with_nothing_to_count_is_refused():

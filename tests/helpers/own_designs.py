@@ -13,6 +13,7 @@ from sca_lab.targets.platforms import read_manifest
 from sca_lab.targets.rtl.circuit import Circuit
 from sca_lab.targets.target import MaskKeys
 
+DESIGNS = Path(__file__).parents[1] / "data" / "designs"
 MASKS, TRACE = MaskKeys.of(1, "oracle"), range(1)
 LEAD = 2  # cycles of reset
 
@@ -52,7 +53,7 @@ def register_models(monkeypatch):
 
 def design(name, *edits):
     """The manifest of a copy. Each edit is (suffix of the design's file, old, new)."""
-    shutil.copytree(Path(__file__).parents[1] / "data" / "designs", "designs", dirs_exist_ok=True)
+    shutil.copytree(DESIGNS, "designs", dirs_exist_ok=True)
     for suffix, old, new in edits:
         path = Path("designs", suffix if "." in suffix else f"{name}.{suffix}")
         assert old in path.read_text()

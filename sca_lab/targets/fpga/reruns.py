@@ -23,7 +23,7 @@ def check_reruns(circuit: Circuit) -> None:
     expected, end = circuit.encrypt(_TRACES, inputs, masks), np.full(len(stored), circuit.cycles(None).stop)
     for run in range(_RUNS):
         program = compile_cycle(netlist, (), np.zeros(len(netlist), int), np.zeros((0, 1, 1), int))
-        simulator = Simulator(program, circuit.ports.drive)
+        simulator = Simulator(program, circuit.timeline.drive)
         answers = circuit.run(_TRACES, inputs, masks, simulator, read=(OUTPUT,))[1][OUTPUT]
         if not np.array_equal(circuit.cipher.unshare(answers), expected):
             raise InvalidData(

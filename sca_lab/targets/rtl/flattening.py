@@ -68,7 +68,8 @@ class _Hierarchy:
 def _clock_phases(rows: np.ndarray, joined: np.ndarray, clock_wire: int) -> np.ndarray:
     """For each net, 1 if buffers and inverters make it the clock, −1 if its inverse, and else 0."""
     passes = (rows[:, 0] == Kind.NOT) | (rows[:, 0] == Kind.OR) & (rows[:, 3] == ZERO)
-    signs, outputs, inputs = np.where(rows[passes, 0] == Kind.NOT, -1, 1), *joined[rows[passes, 1:3]].T
+    signs = np.where(rows[passes, 0] == Kind.NOT, -1, 1)
+    outputs, inputs = joined[rows[passes, 1]], joined[rows[passes, 2]]
     phases = np.zeros(len(joined), np.int8)
     phases[joined[clock_wire]] = 1
     while (reached := (phases[inputs] != 0) & (phases[outputs] == 0)).any():

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
@@ -199,9 +199,18 @@ class RtlManifest(TargetManifest, Variant):
         named = manifest.ports.model_fields_set
         if manifest.sequence and "start" in named:
             raise manifest.error(("ports", "start"), "is not used with a 'sequence'. Set the port there.")
-        if manifest.latency is not None and any(step.read for _, step in all_steps(manifest.sequence)):
+        reads = any(step.read for _, step in all_steps(manifest.sequence))
+        if "done" in named and (reads or manifest.latency is not None):
+            cure = "Make a step 'wait' for it." if reads else "Keep one."
+            other = "a step that reads" if reads else "'latency'"
+            raise manifest.error(("ports", "done"), f"is not used beside {other}. {cure}")
+        if manifest.latency is not None and reads:
             raise manifest.error(("latency",), "is not used where the sequence reads the output. Remove it.")
         return manifest
+
+    def blaming(self, *setting: str | int) -> AbstractContextManager[None]:
+        """A step of a sequence is known by its number."""
+        return self._document.blaming(setting)
 
     @property
     def is_netlist(self) -> bool:

@@ -107,7 +107,8 @@ def _explain(design: str, output: str, sources: Sources, files: Mapping[str, byt
     ):
         cell, parent, instance = unknown.groups()
         return InputError(
-            f"{design} has the unknown cell {cell}, as {instance} in {parent}. {_cure_for_cell(cell, sources)}"
+            f"{design} has the unknown cell {cell}, as {instance} in {parent}. "
+            + _cure_for_cell(cell, sources)
         )
     if parameter := re.search(r"Can't find object for defparam `(\w+)`", output):
         return _no_parameter(design, parameter[1])
