@@ -91,6 +91,13 @@ def test_a_mapped_gadget_with_a_clock_tree(library):
     assert [cost_of(circuit)[name] for name in ("gates", "flip_flops", "logic_depth")] == [8, 4, 2]
 
 
+def test_a_file_saved_on_windows_and_models_beside_the_liberty_file():
+    wrong = ("cells.lib", '"!(A & B)"', '"A"')
+    windows = [("v", "\n", "\r\n"), ("v", "// A", "\ufeff// A")]
+    mended = built("mapped", wrong, *windows, ("yaml", "top:", "cells: cells.v\ntop:"))
+    assert mended.netlist.sha256 == built("mapped", WITH_MODELS).netlist.sha256
+
+
 def test_a_leak_that_optimisation_would_remove_names_its_cell():
     dataset = {"key": "01", "plaintext": "00"}
     assert screen(130_000, dataset=dataset, manifest=design("mapped")).verdict == "none-detected"
@@ -131,6 +138,7 @@ TREE = "BUF tree3 (.A(clk), .Y(n9));"
             "primitives. Give the Liberty",
         ),
         ([("cells.lib", "cell (FILL) {", "cell (FILL {")], "does not build: .* liberty file on line 5"),
+        ([("cells.lib", '"!A"', '"!IQ"')], "IQ in INV.\nRemove that cell"),
         ([("yaml", "cells.lib", "other.lib")], "line 4: liberty.0: there is no file"),
     ],
 )

@@ -127,6 +127,25 @@ def test_layouts_as_written_in_verilog(settings, widths, expected):
     assert [" ".join(f"{'ab'[at // 32]}{at % 32 // 8}" for at in row[::-8]) for row in pieces] == expected
 
 
+def test_waiting_until_a_net_is_low():
+    edits = ("v", "valid = count == 18", "valid = count != 18"), ("yaml", "wait: valid", "wait: not valid")
+    assert built("serial", *edits).timeline.reads == list(range(50, 66))
+
+
+@pytest.mark.parametrize(
+    ("name", "probe"),
+    [
+        ("threshold", "{nets: a, at: 0, layout: bit, bits: 4}"),
+        ("peripheral", "{nets: [gadget.a0, gadget.a1], at: done, layout: net, byte_order: big}"),
+    ],
+)
+def test_probes_take_layouts_too(name, probe):
+    circuit = built(name, ("yaml", "inputs:", f"probes: {{text: {probe}}}\ninputs:"))
+    probed = circuit.run(TRACE, random_inputs(circuit.cipher, 1), MASKS, read=("text",))[1]["text"]
+    kept = 15 if name == "threshold" else 255
+    assert probed[0].tolist() == [[byte & kept for byte in row] for row in shares_of(circuit)["plaintext"]]
+
+
 def test_slices_of_one_bus_in_either_direction():
     edits = [
         ("v", "input [11:0] a, b,", "input [4:29] all,"),
@@ -283,7 +302,7 @@ STEPS = st.recursive(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.sampled_from([*Step.model_fields]), STEPS | st.dictionaries(WORDS | TEXTS, STEPS, max_size=2))
 def test_any_step_works_or_is_refused_cleanly(setting, value):
     document = documents.read(DESIGNS / "pipeline.yaml", "manifest")

@@ -56,8 +56,8 @@ def design(name, *edits):
     shutil.copytree(DESIGNS, "designs", dirs_exist_ok=True)
     for suffix, old, new in edits:
         path = Path("designs", suffix if "." in suffix else f"{name}.{suffix}")
-        assert old in path.read_text()
-        path.write_text(path.read_text().replace(old, new))
+        assert old in path.read_text("utf-8")
+        path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
     return str(Path("designs", f"{name}.yaml").absolute())
 
 

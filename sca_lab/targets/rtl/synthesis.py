@@ -5,6 +5,7 @@ mapped on its own, operator by operator. Only constants, repeated gates and dead
 A gate netlist loses not even those.
 """
 
+import codecs
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -88,6 +89,8 @@ def _cure_for_line(error: str, sources: Sources, files: Mapping[str, bytes]) -> 
         return "\nPut it in or below the folder of the source that names it, or list it in 'sources'."
     if sources.is_netlist and "does not have a port named" in error:
         return "\nCheck that the library is the netlist's own, and write the netlist without power pins."
+    if sources.liberty and "resolve wire name" in error:
+        return "\nRemove that cell from a copy of the Liberty file. If it is used, model it in 'cells'."
     place = re.match(r"(\S+?):\d+: .*syntax error", error)
     if not place or sources.reader == "slang":
         return ""
@@ -183,7 +186,7 @@ def synthesise(design: str, sources: Sources, top: str, parameters: Mapping[str,
         if not any(re.search(rf"\b{name}\b".encode(), path.read_bytes()) for path in files.values()):
             raise _no_parameter(design, name)
     files |= {f"gadgets/{path.name}": path for path in (shipped("bitstreams") / "gadgets").iterdir()}
-    contents = {name: path.read_bytes() for name, path in files.items()}
+    contents = {name: path.read_bytes().removeprefix(codecs.BOM_UTF8) for name, path in files.items()}
     contents["script.ys"] = (
         "\n".join(script) + (_NETLIST_PASSES if sources.is_netlist else _PASSES)
     ).encode()
