@@ -38,6 +38,10 @@ def numbered(prefix, count=20):
         "\ufeff" + table(separator='","', before=lambda _: '"').replace("\n", '"\n'),
         table("# " + numbered("s")),
         table(numbered("")),
+        table("time," + numbered("s"), before=lambda number: f"{number * 0.5},"),
+        table(numbered("s"), ",".join("-" * 20)),
+        table(",".join(numbered("s").split(",")[::-1]), rows=TRACES[:, ::-1]),
+        table(numbered("trace", 12) + ",Time", rows=np.column_stack([TRACES.T, np.arange(20) / 4])),
         table("," + numbered(""), before=lambda number: f"{number},"),
         table("Trace," + numbered("Sample "), before=lambda number: f"{number + 1},"),
         table("file," + numbered("s"), before=lambda number: f"run{number}.bin,"),
@@ -110,13 +114,15 @@ def test_the_inputs_tell_rows_from_columns_unless_they_may_be_a_longer_list():
         (table("1,2"), "line 1: it has 2 values"),
         (table().replace(str(TRACES[0, 0]), "oops"), "line 1: 'oops' in column 1"),
         (table().replace(str(TRACES[11, 3]), ""), "line 12: '' in column 4"),
+        (table().replace(str(TRACES[0, 0]), "#DIV/0!"), "line 1: '#DIV/0!'"),
+        (table().replace("\n", "mV\n"), "mV' in column 20 is not a plain number"),
         (table() + "end of capture\n", "line 13"),
         ("1,234;2,345\n3,456;4,567\n", "decimals or thousands"),
         ("time,v\n0,1\n1,1\n2,1\n0,1\n1,1\n2,1\n", "do not rise evenly"),
         (table().encode("utf-16").decode("latin-1"), "not UTF-8"),
         ("", "no rows"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_bad_tables_name_the_line(text, message):
     with pytest.raises(sca_lab.InputError, match=message):
@@ -145,6 +151,7 @@ def test_lists_of_inputs(lines):
     [
         (["g" + HEX[0][1:], *HEX], "line 1: expected 16 bytes"),
         ([*HEX[:5], HEX[5][2:], *HEX[6:]], "line 6: expected 16 bytes"),
+        ([numbered("", 16), *(str(list(row[:16])) for row in INPUTS.tolist())], "a header or an input"),
         (["11 22 33 44"], "hex or decimal"),
     ],
 )

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ _COUNTER = re.compile(
     r"|#|i|id|n|no|nr|index|idx|number|(trace|row).?(id|no|nr|number|index)?", re.IGNORECASE
 )
 _CHANNEL = re.compile(r"(ch|chan|channel|c|ref|math) ?(\d|[a-h])\b.*|\d|ampl", re.IGNORECASE)
+_WHOLE_TRACE = re.compile(r"(trace|ch|channel)[ _]?(\d+|[a-h])", re.IGNORECASE)
+_ONE_SAMPLE = re.compile(r"(s|sample|point)[ _]?\d+", re.IGNORECASE)
 _UNIT_IN_NAME = re.compile(r".*[(\[_] ?([^\s()\[\]_]{1,4}) ?[)\]]?")
 _SECONDS = {"s": 1, "second": 1, "seconds": 1, "sec": 1, "ms": 1e-3, "ns": 1e-9, "ps": 1e-12}
 _SECONDS |= dict.fromkeys(("us", "µs", "μs", "\ufffds"), 1e-6)
@@ -28,36 +30,67 @@ _VOLTS = {"volt": "V", "volts": "V", "v": "V"}
 def read_text(path: Path, of_bytes: bool) -> Contents:
     if of_bytes and (listed := read_hex(path)):
         return listed
-    table = Table(path)
-    contents = Contents({})
+    table, contents = Table(path, of_bytes), Contents({})
     for column in table.ignored:
         contents.note(f"Column {column + 1} is text, so it is left out.")
     for column, array in table.bytes.items():
         _add(contents, table.names[column] or f"column{column + 1}", array)
-    if not table.numeric:
+    if not (columns := list(table.numeric)):
         return contents
-    columns, name = list(table.numeric), table.names[table.numeric[0]]
-    count, first_column = table.numbers.shape[0], table.numbers.columns(0, 1)
-    step = _axis_step(first_column) if len(columns) > 1 else None
-    counts = step == 1 and first_column[:1].item() in (0, 1)
-    is_time = len(columns) > 1 and bool(_TIME.fullmatch(name)) and not table.bytes
-    if is_time and step is None and not any(map(meaning, table.names[1:])):
-        raise InputError(
-            f"{path}: the times in column '{name}' do not rise evenly. Save each capture in its own file."
-        )
-    # Without a name, a column is an axis only if it is long, and the next one is not like it.
-    is_axis = step and not name and count > 7 and not _axis_step(table.numbers.columns(1, 2))
-    if step and not of_bytes and (is_time or (is_axis and not counts and not table.bytes)):
-        _by_samples(table, contents, columns[1:], _time_base(table, step, counts))
-        return contents
-    if counts and (is_axis or (any(table.names) and _COUNTER.fullmatch(name))):
-        contents.note(f"Column {columns.pop(0) + 1} only counts the rows, so it is left out.")
-    names = [table.names[column] for column in columns]
-    if not table.bytes and all(re.fullmatch(r"(trace|ch|channel)[ _]?(\d+|[a-h])", n.lower()) for n in names):
+    has_fields = bool(table.bytes) or any(meaning(name) not in (None, "traces") for name in table.names)
+    is_by_traces = has_fields or sum(bool(_ONE_SAMPLE.fullmatch(name)) for name in table.names) > 1
+    if axis := _axis(table, of_bytes):
+        columns.remove(axis.column)
+        if axis.is_time and not is_by_traces:
+            _by_samples(table, contents, columns, _time_base(path, table, axis))
+            return contents
+        contents.note(f"Column {axis.column + 1} only orders the rows, so it is left out.")
+    if not is_by_traces and all(_WHOLE_TRACE.fullmatch(table.names[column]) for column in columns):
         _by_samples(table, contents, columns, {})
     else:
         _by_traces(table, contents, columns)
     return contents
+
+
+class _Axis(NamedTuple):
+    """A column that holds no data: the time of each row, or its number."""
+
+    column: int
+    is_time: bool
+    start: float
+    step: float | None  # None if it is uneven
+
+    @property
+    def counts(self) -> bool:
+        return self.step == 1 and self.start in (0, 1)
+
+
+def _is_time(table: Table, column: int) -> bool:
+    return bool(_TIME.fullmatch(table.names[column])) or _unit(table, column).lower() in _SECONDS
+
+
+def _axis(table: Table, of_bytes: bool) -> _Axis | None:
+    def measured(column: int, is_time: bool) -> _Axis:
+        values = _taken(table, [column])
+        return _Axis(column, is_time, values[:1].item(), _axis_step(values))
+
+    if len(table.numeric) < 2:
+        return None
+    times = [column for column in table.numeric if _is_time(table, column)]
+    if len(times) == 1:  # and not `sample_0`, `sample_1`
+        return measured(times[0], is_time=True)
+    first = measured(table.numeric[0], is_time=False)
+    if table.names[first.column] or (first.counts and any(table.names)):
+        return first if first.counts and _COUNTER.fullmatch(table.names[first.column]) else None
+    # Without a name, a column is an axis only if it is long, and the next one is not like it.
+    if (
+        first.step
+        and not of_bytes
+        and table.numbers.shape[0] > 7
+        and not measured(table.numeric[1], False).step
+    ):
+        return first._replace(is_time=not first.counts)
+    return None
 
 
 def _add(contents: Contents, name: str, array: LazyArray) -> str:
@@ -78,9 +111,17 @@ def _axis_step(column: LazyArray) -> float | None:
 
 def _taken(table: Table, columns: list[int]) -> LazyArray:
     positions = np.searchsorted(table.numeric, columns)
-    if positions[-1] - positions[0] == len(positions) - 1:
+    if (np.diff(positions) == 1).all():
         return table.numbers.columns(int(positions[0]), int(positions[-1]) + 1)
     return table.numbers.by_rows((len(columns),), np.float64, lambda rows: rows[:, positions])
+
+
+def _in_order(table: Table, columns: list[int]) -> list[int]:
+    """By their numbers if they share a name, as `s0`, `s1`, `s10`, `s2` do."""
+    names = {column: re.fullmatch(r"(\D+)([0-9]{1,9})\W?", table.names[column]) for column in columns}
+    numbers = {column: int(name[2]) for column, name in names.items() if name}
+    alike = len(numbers) == len(columns) and len({name[1] for name in names.values() if name}) == 1
+    return sorted(columns, key=numbers.__getitem__) if alike else columns
 
 
 def _setting(table: Table, *names: str) -> str:
@@ -94,22 +135,29 @@ def _unit(table: Table, column: int) -> str:
     return table.units[column].strip("()[]") or (named[1] if named and not named[1].isdecimal() else "")
 
 
-def _time_base(table: Table, step: float, counts: bool) -> dict[str, Any]:
-    if counts:  # Rigol has the time base beside the units
+def _time_base(path: Path, table: Table, axis: _Axis) -> dict[str, Any]:
+    if axis.step is None:
+        raise InputError(
+            f"{path}: the times in column '{table.names[axis.column]}' do not rise evenly. "
+            "Correct them, or save each capture in its own file."
+        )
+    if axis.counts:  # Rigol has the time base beside the units
         given = dict(zip(map(str.lower, table.names), map(number, table.units), strict=False))
-        scale = {"sample_interval": given.get("increment"), "start": given.get("start"), "time_unit": "s"}
-        return scale if scale["sample_interval"] else {}
-    unit = _unit(table, table.numeric[0]) or _setting(table, "horizontal units")
+        if given.get("increment"):
+            return {"sample_interval": given["increment"], "start": given.get("start"), "time_unit": "s"}
+    unit = _unit(table, axis.column) or _setting(table, "horizontal units")
+    if axis.counts and unit.lower() not in _SECONDS:
+        return {}
     factor = _SECONDS.get(unit.lower(), 1)
     return {
-        "sample_interval": number(_setting(table, "sample interval")) or float(f"{step * factor:.9g}"),
-        "start": table.numbers[:1, :1].item() * factor,
+        "sample_interval": number(_setting(table, "sample interval")) or float(f"{axis.step * factor:.9g}"),
+        "start": axis.start * factor,
         "time_unit": "s" if unit.lower() in _SECONDS else unit,
     }
 
 
 def _by_samples(table: Table, contents: Contents, columns: list[int], scale: dict[str, Any]) -> None:
-    contents.scales[""] = scale
+    contents.scales[""], columns = scale, _in_order(table, columns)
     units = {_unit(table, column) or _setting(table, "vertical units") for column in columns}
     _add(contents, "traces", _taken(table, columns).transposed())
     contents.scales["traces"] = {"unit": _VOLTS.get((unit := min(units)).lower(), unit) * (len(units) == 1)}
@@ -135,6 +183,8 @@ def _by_traces(table: Table, contents: Contents, columns: list[int]) -> None:
     for column in columns:
         name = table.names[column]
         families["" if number(name) is not None else re.sub(r"[\s_\[(]*\d+[\])]?$", "", name)].append(column)
+    for family in families.keys() - {""}:
+        families[family] = _in_order(table, families[family])
     unknown = {
         name: members
         for name, members in families.items()

@@ -20,7 +20,10 @@ _NUMBER = re.compile(r"[-+−]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|inf|infinity
 _NEARLY_NUMBER = re.compile(r"[^\w#]{0,2}\d[\d.,]*+(e[-+]?\d+)? ?\D{0,3}", re.IGNORECASE)
 _HEX = re.compile(r"(0x)?[0-9a-f]{2}([ :_-]?(0x)?[0-9a-f]{2}){3,}+", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-_UNIT = re.compile(r"[(\[]?([munµμp\ufffd]?(s|v|a|volts?|seconds?|sec)|sequence)[)\]]?", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[munµμp\ufffd]?[sva]|volts?|sec(onds?)?|sequence|a\.u\.|hex|-|", re.IGNORECASE
+)
+_SETTING = re.compile(r"[a-z][\w ().:/]{4,}", re.IGNORECASE)  # as in `Record Length,500`
 _GROUP_WORDS = {"fixed": "0", "random": "1", "false": "0", "true": "1"}
 _BLOCK_CELLS = 1 << 17
 VALUE, TEXT, EMPTY = "value", "text", "empty"
@@ -30,6 +33,10 @@ def _kind(cell: str) -> str:
     if _NUMBER.fullmatch(cell) or _HEX.fullmatch(cell) or cell.lower() in _GROUP_WORDS:
         return VALUE
     return TEXT if cell else EMPTY
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell))
 
 
 def number(cell: str) -> float | None:
@@ -53,22 +60,24 @@ def _separator(lines: list[Line]) -> str | None:
 class Table:
     """`numbers` has a column for each of `numeric`; `bytes` an array for each column of hex."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, of_bytes: bool) -> None:
         self._path = path
         head, rest = head_and_rest(path)
         # Headers are of any length, so the layout is that of most of the last lines in view.
-        last = [line for line in head if not line.text.startswith("#")][-9:]
+        last = [line for line in head if not line.is_comment][-9:]
         self._separator = _separator([line for line in last if re.search(r"\d", line.text)])
         layouts = Counter(tuple(map(_kind, self._cells(line))) for line in reversed(last))
         ranked = sorted(layouts, key=lambda kinds: (VALUE in kinds, layouts[kinds]), reverse=True)
         if not ranked or VALUE not in ranked[0]:
-            raise InputError(f"{path} has no rows of numbers or hex. Is it the right file?")
+            seen = f" Line {last[-1].number} is '{last[-1].text[:40]}'." if last else ""
+            raise InputError(f"{path} has no rows of plain numbers or hex.{seen} Is it the right file?")
         self._kinds = ranked[0]
+        self._typical = next(row for row in map(self._cells, last) if tuple(map(_kind, row)) == self._kinds)
         self._values = [column for column, kind in enumerate(self._kinds) if kind == VALUE]
-        first = self._first_row(head)
+        first = self._first_row(head, of_bytes)
         self.preamble = [self._cells(line) for line in head[:first]]
         self.names, self.units = self._heading()
-        rows = [self._cells(line) for line in head[first:] if not line.text.startswith("#")]
+        rows = [self._cells(line) for line in head[first:] if not line.is_comment]
         rows = [cells for cells in rows if len(cells) == len(self._kinds)]
         hexes = [column for column in self._values if self._is_hex(column, rows)]
         self._widths = {column: len(parse_hex(rows[0][column])) for column in hexes}
@@ -78,7 +87,7 @@ class Table:
         self._load(chain(head[first:], rest))
 
     def _cells(self, line: Line) -> list[str]:
-        text = line.text.removeprefix("#")
+        text = line.text[line.is_comment :]
         if text.startswith("[") and text.rstrip(", ").endswith("]"):  # a printed list
             text = text.strip("[], ")
         if '"' in text:
@@ -90,22 +99,29 @@ class Table:
             cells.pop()
         return cells
 
-    def _first_row(self, head: list[Line]) -> int:
-        """The first line that is mostly values. If it is damaged, it is then refused and not skipped."""
-        for index, line in enumerate(head):
-            cells = self._cells(line)
-            found = [cells[column] for column in self._values if column < len(cells)]
-            values = [cell for cell in found if _kind(cell) == VALUE]
-            if (
-                line.text.startswith("#")
-                or not values
-                or (len(cells) > 2 and self._is_numbering(head, index))
-            ):
-                continue
-            is_setting = _kind(found[0]) == TEXT and (len(cells) <= 2 or len(cells) != len(self._kinds))
-            if len(values) == len(found) or (2 * len(values) >= len(found) and not is_setting):
-                return index
-        raise InputError(f"{self._path} has no rows of numbers or hex. Is it the right file?")
+    def _at_values(self, cells: list[str]) -> list[str]:
+        return [cells[column] for column in self._values if column < len(cells)]
+
+    def _first_row(self, head: list[Line], of_bytes: bool) -> int:
+        """Damaged rows above the first sound one are data too, so that they are refused and not skipped."""
+
+        def is_data(index: int, sound: bool) -> bool:
+            found = self._at_values(self._cells(head[index]))
+            count = sum(_kind(cell) == VALUE for cell in found)
+            if head[index].is_comment or not count or self._is_numbering(head, index):
+                return False
+            is_setting = count < len(found) <= 2 and _SETTING.fullmatch(found[0])
+            return count == len(self._values) if sound else 2 * count >= len(found) and not is_setting
+
+        first = next((index for index in range(len(head)) if is_data(index, sound=True)), 0)
+        while first and is_data(first - 1, sound=False):
+            first -= 1
+        above = head[max(first - 1, 0)]
+        if of_bytes and first and all(map(_NUMBER.fullmatch, self._cells(above))) and not above.is_comment:
+            raise line_error(
+                self._path, above, "this could be a header or an input. Name the columns in words."
+            )
+        return first
 
     def _is_numbering(self, head: list[Line], index: int) -> bool:
         """Whether a line names the columns 0, 1, 2, as pandas does, or by their times."""
@@ -122,15 +138,14 @@ class Table:
 
     def _heading(self) -> tuple[list[str], list[str]]:
         """A name and a unit for each column; empty where the file gives none."""
-        width, lines = len(self._kinds), self.preamble[-2:]
-        names = units = []
-        if lines and len(lines[-1]) >= width:
-            names = lines[-1]
-            if len(lines[0]) >= width and len(lines) == 2 and all(map(_UNIT.fullmatch, names[:width])):
-                names, units = lines
-        if any(_kind(cell) == VALUE for cell in names[1:2]) and width == 2 and not units:
-            names = []  # a setting, such as `Record Length,500`
-        return names or [""] * width, units or [""] * width
+        width = len(self._kinds)
+        above, last = [list[str](), list[str](), *self.preamble][-2:]
+        found, names, units = self._at_values(last), last, []
+        if len(self._at_values(above)) == len(self._values) and 2 * sum(map(_is_unit, found)) >= len(found):
+            names, units = above, last
+        elif len(found) < len(self._values) or (len(found) == 2 and _kind(found[1]) == VALUE):
+            names = []  # a title, or a setting
+        return names + [""] * (width - len(names)), units + [""] * (width - len(units))
 
     def _is_hex(self, column: int, rows: list[list[str]]) -> bool:
         if not (rows and _HEX.fullmatch(first := rows[0][column])):
@@ -164,7 +179,7 @@ class Table:
         # Tektronix keeps its settings in the columns before the data.
         unused = [at for at, kind in enumerate(self._kinds) if kind == EMPTY and at > self._values[0]]
         for line in lines:
-            if line.text.startswith("#"):
+            if line.is_comment:
                 continue
             if len(cells := self._cells(line)) != len(self._kinds):
                 raise line_error(
@@ -175,8 +190,8 @@ class Table:
                 )
             for column in chain(unused, self.ignored):
                 if _NEARLY_NUMBER.fullmatch(cells[column]):
-                    problem = f"column {column + 1} is neither all plain numbers nor all text. Correct it."
-                    raise line_error(self._path, line, problem)
+                    problem = f"'{self._typical[column][:40]}' in column {column + 1} is not a plain number."
+                    raise line_error(self._path, line, f"{problem} Correct it, or remove the column.")
             block.append((line, cells))
             if len(block) * len(cells) >= _BLOCK_CELLS:
                 yield self._encoded(block)

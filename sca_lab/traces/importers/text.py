@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import chain, compress, count
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 from sca_lab.support.errors import InputError
@@ -13,6 +14,7 @@ from sca_lab.traces.importers.arrays import Contents, mapped, scratch_file
 _LINE_CHARACTERS = 1 << 25
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 1 << 20
 _BLANK = " \t\r\n\f,;|\"'\xa0\x1a"
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}[,;\t]")
 _LABEL = re.compile(r"^[a-z][a-z _]*[g-z][a-z _]*[:=]\s*")
 _SEPARATORS = re.compile(r"[\s,;:|_\"'\[\]{}-]+")
 
@@ -20,6 +22,10 @@ _SEPARATORS = re.compile(r"[\s,;:|_\"'\[\]{}-]+")
 class Line(NamedTuple):
     number: int
     text: str
+
+    @property
+    def is_comment(self) -> bool:
+        return self.text.startswith("#") and not _SPREADSHEET_ERROR.match(self.text)
 
 
 def line_error(path: Path, line: Line, problem: str) -> InputError:
@@ -79,14 +85,14 @@ def read_hex(path: Path) -> Contents | None:
         raise line_error(path, head[first], "these could be hex or decimal. If hex, put 0x before each.")
     for line in head[:first]:  # a damaged input is no title: dropping it would shift all the others
         text = "".join(_words(line))
-        if not line.text.startswith("#") and len(re.findall("[0-9a-f]", text)) > max(0.75 * len(text), 7):
+        if not line.is_comment and len(re.findall("[0-9a-f]", text)) > max(0.75 * len(text), 7):
             first = min(first, head.index(line))
-    width = len(parse_hex(" ".join(_words(head[is_hex.index(True)]))))
+    width = mode(len(parse_hex(" ".join(_words(line)))) for line in compress(head, is_hex))
 
     def blocks() -> Iterator[bytes]:
         block = bytearray()
         for line in chain(head[first:], rest):
-            if line.text.startswith("#"):
+            if line.is_comment:
                 continue
             if not _is_byte_string(words := _words(line)) or len(row := parse_hex(" ".join(words))) != width:
                 raise line_error(
