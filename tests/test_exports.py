@@ -84,3 +84,9 @@ def test_info_plots(rng, cli):
     assert "s.png exists" in cli("info", "s.zarr", "--plot", code=2)
     cli("info", "s.zarr", "--plot", "p.svg", "--samples", "5:20")
     assert "Mean of 150 (V)" in Path("p.svg").read_text()
+
+
+def test_the_manual_s_example():
+    page = (Path(__file__).resolve().parents[1] / "docs" / "traces.md").read_text("utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert len(trsfile.open("capture.trs")[99].parameters["INPUT"].value) == 16

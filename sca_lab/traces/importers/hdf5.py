@@ -18,7 +18,8 @@ def read_hdf5(path: Path) -> Contents:
 
     file, contents = h5py.File(path, "r"), Contents({}, narrow=True)
 
-    def collect(name: str, item: Any) -> None:
+    def collect(link: str | bytes, item: Any) -> None:
+        name = link if isinstance(link, str) else link.decode(errors="replace")  # bytes unless it is UTF-8
         if not (isinstance(item, h5py.Dataset) and item.shape):
             return
         if (
@@ -53,7 +54,7 @@ def _attributes(item: Any) -> dict[str, Any]:
         try:
             attribute = item.attrs.get_id(name)
             if attribute.shape in ((), (1,)) and attribute.dtype.kind in "iufS":
-                found[name] = item.attrs[name]
+                found[str(name)] = item.attrs[name]
         except (OSError, TypeError):  # h5py cannot read every type, and the data does not depend on these
             continue
     return found
