@@ -22,6 +22,7 @@ _HOMES = {
     "import_traces": "traces.importers",
     "export_traces": "traces.exporters",
     "open_traces": "traces.importers",
+    "preprocess": "traces.preprocessing",
     "LabError": "support.errors",
     "InputError": "support.errors",
     "InvalidData": "support.errors",

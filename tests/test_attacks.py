@@ -1,13 +1,16 @@
 """LDA, belief propagation, key rank, and the attacks built from them."""
 
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers.campaigns import write
 from numpy.testing import assert_allclose
 from scalib import attacks, modeling
 from scipy.special import logsumexp
 
+import sca_lab
 from sca_lab import InputError, ciphers
 from sca_lab.ciphers.bits import hamming_weight
 from sca_lab.sasca import Lda, correlation_attack, key_rank, profiled_attack, propagation
@@ -224,3 +227,93 @@ def test_cpa_breaks_unmasked_but_not_masked_traces(rng):
     assert (broken["key"], broken["words_recovered"]) == (KEY.tobytes().hex(), 16)
     masked = correlation_attack(ArraySource(*aes_traces(rng, 1000, KEY, shares=2)), AES)
     assert (masked["words_recovered"], masked["traces_needed"]) == (0, None)
+
+
+def test_messages_under_many_public_words_match_their_definition(rng):
+    table, public = rng.integers(0, 9, (1000, 256), np.uint8), rng.integers(0, 1000, (2, 40), np.uint16)
+    logs, messages = rng.normal(size=(2, 9, 40)), propagation.KeyMessages(table, 2, 9)
+    messages.add(logs, public)
+    expected = [np.take_along_axis(logs[word].T, table[public[word]], 1).sum(axis=0) for word in range(2)]
+    assert_allclose(messages.scores(), expected)
+
+
+@pytest.mark.parametrize("model", [None, "first-round"])
+def test_held_out_information_nears_that_of_the_channel(model, rng):
+    """A byte's Hamming weight under noise of 1, by numerical integration."""
+    prior, leakage = (
+        np.bincount(hamming_weight(np.arange(256, dtype=np.uint8))) / 256,
+        np.arange(-8, 16, 0.01),
+    )
+    density = prior @ np.exp(-((leakage - np.arange(9)[:, None]) ** 2) / 2) / np.sqrt(2 * np.pi)
+    exact = -(density * np.log2(density)).sum() * 0.01 - np.log2(2 * np.pi * np.e) / 2
+    profiling, attack = (ArraySource(*aes_traces(rng, n, key)) for n, key in ((30_000, None), (1000, KEY)))
+    result = profiled_attack(profiling, attack, AES, AttackSettings(model=model))
+    information = result["information"][-1]
+    assert information["bits"] == pytest.approx(exact, abs=0.03)
+    assert 0.003 < information["error"] < 0.015
+    assert (result["log2_key_rank"], result["shared_key"]) == (0, False)
+
+
+def test_templates_of_noise_have_no_information_on_held_out_traces(rng):
+    profiling, attack = (ArraySource(*aes_traces(rng, 500, KEY, leaks=False)) for _ in range(2))
+    result = profiled_attack(profiling, attack, AES, AttackSettings(model="first-round"))
+    assert (result["information"][0]["bits"] < 0, result["shared_key"]) == (True, True)
+
+
+def split_campaign(file, profiling, attack, sasca, **more):
+    datasets = {"profiling": {"file": str(file), **profiling}, "attack": {"file": str(file), **attack}}
+    analyses = {"sasca": sasca, "cpa": {"model": sasca["model"]}}
+    return write(target={"cipher": "aes-128"}, datasets=datasets, analyses=analyses, **more)
+
+
+@pytest.mark.parametrize(
+    ("attack", "message"),
+    [
+        ({"skip": 299}, "profiles on the traces that it attacks"),
+        ({"skip": 600}, "600 are skipped"),
+        ({"file": "copy.npz"}, "Trace 299 of set.npz is also trace 300 of copy.npz"),
+    ],
+)
+def test_profiling_and_attack_traces_never_overlap(attack, message, rng):
+    traces, fields = aes_traces(rng, 600, KEY)
+    np.savez("set.npz", traces=traces, **fields)
+    np.savez("copy.npz", traces=traces[:298:-1], **{name: rows[:298:-1] for name, rows in fields.items()})
+    with pytest.raises(InputError, match=message):
+        sca_lab.analyze(split_campaign("set.npz", {"traces": 300}, attack, {"model": "first-round"}))
+
+
+def test_a_split_is_aligned_to_its_profiling_set(rng):
+    traces, fields = aes_traces(rng, 600, KEY)
+    traces = np.pad(traces, [(0, 0), (50, 50)]) + rng.normal(0, 20, 116) + rng.normal(0, 0.1, (600, 116))
+    traces[300:] = np.roll(traces[300:], 7, axis=1)
+    np.savez("set.npz", traces=traces, **fields)
+    file = split_campaign("set.npz", {"traces": 300}, {"skip": 300}, {"model": "first-round"})
+    assert sca_lab.analyze(file)["sasca"]["log2_key_rank"] > 50
+    results = sca_lab.analyze(file, overrides={"preprocess.align": True})
+    assert results["datasets"]["attack"]["preprocessing"]["align"]["shifts"] == [7, 7]
+    assert results["sasca"]["log2_key_rank"] == 0
+
+
+def test_a_split_of_dpa_v2_against_linear_regression(third_party):
+    file, sasca = third_party / "dpa-v2-ets/dpa_v2_sub.ets", {"model": "last-round", "points": 50}
+    results = sca_lab.run(split_campaign(file, {"traces": "10k"}, {"skip": "10k"}, sasca))
+    batch, model = sca_lab.open_traces(file).read(), AES.cpa_models()["last-round"]
+    key, table = model.key_words(batch.fields["key"][:1])[0], model.table[..., 0]
+    prior = np.bincount(hamming_weight(np.arange(256, dtype=np.uint8))) / 256
+    known, unseen = batch.traces[:10_000], batch.traces[10_000:]
+    bits, scores = [], []
+    for labels, right in zip(model.labels(batch.fields["ciphertext"]).T, key, strict=True):
+        weights = table[labels, right]
+        slope, offset = np.polyfit(weights[:10_000], known, 1)
+        whiten = np.linalg.inv(np.linalg.cholesky(np.cov((known - np.outer(weights[:10_000], slope)).T)))
+        white, step = (unseen - offset) @ whiten.T, whiten @ slope
+        logs = np.outer(white @ step, range(9)) - step @ step * np.arange(9) ** 2 / 2
+        bits.append((logs[range(10_000), weights[10_000:]] - logsumexp(logs, axis=1, b=prior)) / np.log(2))
+        scores.append(np.take_along_axis(logs, table[labels[10_000:]], 1).sum(axis=0))
+    ours = results["sasca"]
+    assert ours["information"][0]["bits"] == pytest.approx(np.mean(bits), rel=0.01)
+    assert ours["information"][0]["bits"] > 4 * ours["information"][0]["error"]
+    assert [word["rank"] for word in ours["words"]] == word_ranks(np.array(scores), key).tolist()
+    assert ours["log2_key_rank"] < results["cpa"]["log2_key_rank"] < 30
+    report = Path("runs/c/report.html").read_text()
+    assert all(words in report for words in ("share one key", "held out", "<td>CPA</td>"))

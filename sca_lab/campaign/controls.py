@@ -45,7 +45,7 @@ def _positive(
     settings = settings.model_copy(update={"orders": [1]})
     if isinstance(choice, str):
         summary = assess(
-            sources[choice], plan.grouping(choice), settings, save_in, "Positive control"
+            sources[choice], plan.grouping(choice), settings, save_in, "Positive control", inspecting=False
         ).summary
         return _outcome(f"dataset {choice}", summary, must_leak=True)
     if not (choice and tested.request and plan.scope):
@@ -78,5 +78,7 @@ def _negative(
         grouping = groups.by_group_field("random against random")
     else:
         source, grouping = FirstTraces(sources[tested.name], count), groups.shuffled(plan.campaign.seed)
-    summary = assess(source, grouping, settings, save_in, f"Control: {grouping.description}").summary
+    summary = assess(
+        source, grouping, settings, save_in, f"Control: {grouping.description}", inspecting=False
+    ).summary
     return _outcome(grouping.description, summary, must_leak=False)

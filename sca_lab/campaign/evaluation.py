@@ -24,8 +24,10 @@ from sca_lab.stats.summary import envelope
 from sca_lab.support.errors import InputError
 from sca_lab.targets.costs import cost_of
 from sca_lab.traces.batch import TILE_SAMPLES, FirstTraces, TraceSource
+from sca_lab.traces.preprocessing import Preprocessed
 from sca_lab.traces.store import Store
 from sca_lab.tvla.assessment import Assessment, assess
+from sca_lab.tvla.blind_spots import misalignment_in
 from sca_lab.tvla.groups import inputs_differ
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scalib", "pypcode")
@@ -48,6 +50,8 @@ def without_analyses(campaign: Campaign) -> dict[str, Any]:
 def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The results, and the t-values in full."""
     sources = {name: _open(dataset, folder) for name, dataset in plan.datasets.items()}
+    if plan.steps:
+        sources = {name: Preprocessed.of(source, plan.steps) for name, source in sources.items()}
     save_in, cipher = folder.saved_states, plan.cipher
     results = without_analyses(plan.campaign) | {
         "claimed_order": plan.claimed_order,
@@ -79,6 +83,9 @@ def evaluate(plan: Plan, folder: RunFolder) -> tuple[dict[str, Any], dict[str, n
             sources[sasca.profiling], sources[sasca.attack], cipher, sasca, snr if reusable else None, save_in
         )
         results["sasca"] = {"profiling": sasca.profiling, "dataset": sasca.attack, **attack}
+    attacks: list[Any] = [results["cpa"], results["sasca"]]
+    for attack in filter(None, attacks):
+        attack["misalignment"] = misalignment_in(sources[attack["dataset"]], attack.get("samples"))
     return verdict.decide(results) | results, curves
 
 
@@ -146,14 +153,20 @@ def _open(dataset: PlannedDataset, folder: RunFolder) -> TraceSource:
     return store
 
 
+def _preprocessing(plan: Plan, source: Preprocessed) -> dict[str, Any]:
+    record = source.record
+    return record | {"reference": record["reference"] and record["reference"] | {"dataset": plan.reference}}
+
+
 def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[str, Any]:
     if isinstance(dataset.source, SimulatedDataset):
         checked = dataset.source.outputs_checked
     else:
         # A simulated store's ciphertexts come from the reference model, so they cannot check anything.
         recorded = "inputs" not in source.provenance
+        whole = dataset.source
         checked = (
-            source.n_traces if recorded and plan.cipher and check_recorded_outputs(plan.cipher, source) else 0
+            whole.n_traces if recorded and plan.cipher and check_recorded_outputs(plan.cipher, whole) else 0
         )
     first = source.read(range(1), range(min(source.n_samples, TILE_SAMPLES)), ())
     cycles = dataset.source.cycles if isinstance(dataset.source, NetlistDataset) else None
@@ -162,6 +175,8 @@ def _describe(plan: Plan, dataset: PlannedDataset, source: TraceSource) -> dict[
         "samples": source.n_samples,
         "origin": source.origin,
         "file": dataset.settings.file,
+        "skip": dataset.settings.skip or 0,
+        "preprocessing": _preprocessing(plan, source) if isinstance(source, Preprocessed) else None,
         "stored": dataset.stored,
         "window": source.provenance.get("window"),
         "cycles": cycles and [cycles.start, cycles.stop],

@@ -20,9 +20,11 @@ from sca_lab.support.errors import suggest
 from sca_lab.targets.answers import check_target
 from sca_lab.targets.fpga.boards import board_named, require_nextpnr
 from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
-from sca_lab.traces.batch import FirstTraces, TraceSource
+from sca_lab.traces.batch import TraceSource
 from sca_lab.traces.importers import open_traces
 from sca_lab.traces.importers.formats import is_trace_file
+from sca_lab.traces.preprocessing import Part, Preprocessed
+from sca_lab.traces.preprocessing.steps import Steps
 from sca_lab.tvla import groups
 from sca_lab.tvla.pairs import pair_window
 from sca_lab.tvla.rule import MIN_GROUP
@@ -36,7 +38,7 @@ DEFAULT_TRACES = {
     "attack": 100_000,
 }
 _ACQUIRED_ONLY = ("store", "plan", "vary", "plaintext", "key", "tweak", "nonce", "ad", "window", "masks")
-_FILE_ONLY = ("fields", "origin")
+_FILE_ONLY = ("fields", "origin", "skip")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,12 @@ class PlannedDataset:
     @property
     def stored(self) -> bool:
         return self.request is not None and self.settings.store is not False
+
+
+def _overlap(first: TraceSource, second: TraceSource) -> bool:
+    if isinstance(first, Part) and isinstance(second, Part):
+        return first.overlaps(second)
+    return first.provenance == second.provenance
 
 
 class Plan:
@@ -80,6 +88,7 @@ class Plan:
         if self.scope and (self.cost or set(self.scope.target.cipher.public_inputs) != {"plaintext"}):
             check_target(self.scope.target)
         analyses = self._analyses()
+        self.steps = self._steps(analyses)
         self.tvla = analyses.tvla and self._tvla(analyses.tvla)
         self.snr = analyses.snr and self._on_dataset("snr", analyses.snr, "profiling", "attack")
         self.cpa = analyses.cpa and self._on_dataset("cpa", analyses.cpa, "attack")
@@ -96,6 +105,31 @@ class Plan:
             name: {"traces": s.n_traces, **s.provenance, "samples": s.n_samples}
             for name, s in sources.items()
         }
+
+    def outline(self, name: str) -> TraceSource:
+        """The dataset with the samples that the analyses will see, but before any rejection."""
+        source = self.datasets[name].source
+        return Preprocessed(source, self.steps) if self.steps else source
+
+    def _steps(self, analyses: schema.Analyses) -> Steps | None:
+        """All datasets share one reference: by default the profiling set, to keep attack traces unseen."""
+        if not ((settings := self.campaign.preprocess) and settings.has_steps):
+            return None
+        if not self.datasets or any(dataset.request for dataset in self.datasets.values()):
+            message = (
+                "applies to traces from files. Remove it, or acquire first and name each store as a 'file' "
+                "in a second campaign."
+            )
+            raise self.campaign.error(("preprocess",), message)
+        usual = (analyses.sasca and analyses.sasca.profiling, analyses.tvla and analyses.tvla.dataset)
+        names = (name for name in (*usual, "fixed-vs-random", *self.datasets) if name in self.datasets)
+        self.reference = settings.reference or str(next(names))
+        reference = self._require_dataset(("preprocess", "reference"), self.reference)
+        with self.campaign.blaming("preprocess"):
+            steps = Steps(settings, reference.source)
+            for dataset in self.datasets.values():
+                Preprocessed(dataset.source, steps)
+        return steps
 
     def _implied_datasets(self) -> dict[str, schema.Dataset]:
         """Those that the analyses need, streamed so that no disk fills up unasked."""
@@ -182,11 +216,15 @@ class Plan:
         }
         with self.campaign.blaming("datasets", name, "file"):
             source = open_traces(folder / str(dataset.file), places, dataset.origin)
-        if dataset.traces and dataset.traces > source.n_traces:
-            message = f"the file has only {source.n_traces:,} traces. Ask for no more, or remove this."
-            raise self.campaign.error(("datasets", name, "traces"), message)
+        skip = dataset.skip or 0
+        if skip + (dataset.traces or 1) > source.n_traces:
+            skipped = f", and {skip:,} are skipped" if skip else ""
+            message = (
+                f"the file has only {source.n_traces:,} traces{skipped}. Ask for no more, or remove this."
+            )
+            raise self.campaign.error(("datasets", name, "traces" if dataset.traces else "skip"), message)
         source.name = str(dataset.file)
-        return FirstTraces(source, dataset.traces or source.n_traces)
+        return Part(source, skip, dataset.traces)
 
     def _request(self, name: str, dataset: schema.Dataset) -> Request:
         assert self.scope
@@ -215,9 +253,9 @@ class Plan:
             list(self.datasets) if len(self.datasets) == 1 else usual
         )
         name = settings.dataset or candidates[0]
-        source = self._require_dataset(("analyses", analysis, "dataset"), name).source
+        self._require_dataset(("analyses", analysis, "dataset"), name)
         with self.campaign.blaming("analyses", analysis, "samples"):
-            source.sample_range(settings.samples)
+            self.outline(name).sample_range(settings.samples)
         return settings.model_copy(update={"dataset": name})
 
     def grouping(self, name: str) -> groups.Grouping:
@@ -230,7 +268,7 @@ class Plan:
     def _tvla(self, settings: schema.Tvla) -> schema.Tvla:
         settings = self._on_dataset("tvla", settings, "fixed-vs-random")
         name, given = str(settings.dataset), settings.model_fields_set
-        dataset = self.datasets[name]
+        dataset, outline = self.datasets[name], self.outline(name)
         if dataset.source.n_traces < 2 * MIN_GROUP:
             raise self.campaign.error(
                 ("datasets", name, "traces"), f"a t-test needs {MIN_GROUP} traces or more in each group."
@@ -242,7 +280,7 @@ class Plan:
         orders = settings.orders if "orders" in given else list(range(1, highest + 1))
         usual_pairs = PairSettings()
         if at_once:  # there they only guard against shares in different cycles or groups, so power is enough
-            enough = traces_for_effect(settings.alpha / 2, dataset.source.n_samples**2, settings.effect_size)
+            enough = traces_for_effect(settings.alpha / 2, outline.n_samples**2, settings.effect_size)
             usual_pairs = PairSettings(traces=min(2 * enough, dataset.source.n_traces))
         pairs = settings.pairs if "pairs" in given or self.claimed_order < 2 else usual_pairs
         if pairs and pairs.window:
@@ -254,7 +292,7 @@ class Plan:
         )
         if pairs:
             with self.campaign.blaming("analyses", "tvla", "pairs"):
-                dataset.source.sample_range(pair_window(pairs, dataset.source.sample_range(settings.samples)))
+                outline.sample_range(pair_window(pairs, outline.sample_range(settings.samples)))
         return settings
 
     def _each_net(self, settings: schema.Tvla, dataset: PlannedDataset) -> schema.EachNet | None:
@@ -301,7 +339,7 @@ class Plan:
             raise self.campaign.error(
                 setting, "simulated traces have their own control, masks off. Remove this."
             )
-        if control.provenance == tested.source.provenance:
+        if _overlap(control, tested.source):
             raise self.campaign.error(
                 setting, "names the traces under test. Name a capture with the masks off."
             )
@@ -328,17 +366,19 @@ class Plan:
             advice = suggest(self.cpa.model, self.cipher.cpa_models())
             raise self.campaign.error(("analyses", "cpa", "model"), f"no such model. {advice}")
         if self.sasca and self.cipher:
-            with self.campaign.blaming("analyses", "sasca"):
-                self.cipher.attack_graph()
+            with self.campaign.blaming("analyses", "sasca", *["model"] * bool(self.sasca.model)):
+                self.sasca.graph(self.cipher)
             with self.campaign.blaming("analyses", "sasca", "words"):
                 self.sasca.check_words(self.cipher)
             profiling, attack = (
                 self._require_dataset(("analyses", "sasca", role), getattr(self.sasca, role))
                 for role in ("profiling", "attack")
             )
-            if profiling.source.provenance == attack.source.provenance:
+            if _overlap(profiling.source, attack.source):
                 raise self.campaign.error(
-                    ("analyses", "sasca"), "profiles on the traces that it attacks. Use two datasets."
+                    ("analyses", "sasca"),
+                    "profiles on the traces that it attacks. Use two datasets, or split one file with "
+                    "'traces' and 'skip'.",
                 )
             starts = {
                 str(d.request.window and self.manifest.windows[d.request.window].start)

@@ -44,7 +44,7 @@ def _preview(loaded: Campaign, folder: RunFolder) -> dict[str, Any]:
         "tvla": None,
     }
     if tvla := plan.tvla:
-        tests = count_tests(plan.datasets[str(tvla.dataset)].source, tvla)
+        tests = count_tests(plan.outline(str(tvla.dataset)), tvla)
         preview["tvla"] = {
             "orders": tvla.orders,
             "pairs": tvla.pairs is not None,

@@ -21,6 +21,7 @@ from sca_lab.support.settings import Count, Hex, Settings, parse_count
 from sca_lab.targets.target import Usage
 from sca_lab.traces.batch import Origin
 from sca_lab.traces.importers.file_source import is_hex
+from sca_lab.traces.preprocessing import PreprocessSettings
 from sca_lab.tvla.settings import TvlaSettings
 
 
@@ -76,6 +77,11 @@ class Dataset(Settings):
     file: str | None = None
     fields: dict[str, str] | None = None
     origin: Origin | None = None
+    skip: Count | None = Field(None, ge=0)
+
+
+class Preprocess(PreprocessSettings):
+    reference: DatasetName | None = None
 
 
 class EachNet(Settings):
@@ -155,6 +161,7 @@ class Campaign(Settings):
     target: Target = Target()
     scope: SimulatedSettings = SimulatedSettings()
     datasets: dict[DatasetName, Dataset] = Field(default_factory=dict)
+    preprocess: Annotated[Preprocess | None, BeforeValidator(Settings.switched)] = None
     analyses: Analyses | None = None
     controls: Controls = Controls()
     published: Published | None = None

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from sca_lab.reports import preprocessing
 from sca_lab.reports.text import attacked_key
 
 LEAKAGE, NONE_DETECTED, INCONCLUSIVE, INVALID = "leakage", "none-detected", "inconclusive", "invalid"
 GATE_EXIT_CODES = {NONE_DETECTED: 0, INVALID: 1, LEAKAGE: 3, INCONCLUSIVE: 4}
 
 Results = dict[str, Any]
+_CURES = {"align": "'preprocess: {align: true}'", "elastic": "'elastic: true'"}
 
 
 class _Success(NamedTuple):
@@ -34,6 +36,7 @@ def decide(results: Results) -> Results:
     gaps, cleared = list(_gaps(results)), list(_cleared(results))
     if findings:
         verdict, reason = LEAKAGE, f"{findings[0]} This breaks the claim of order {claimed}."
+        reason = " ".join([reason, *_limits_of_a_finding(results)])
         gaps = list(_failed_negative_control(results))
     elif gaps:
         verdict = INCONCLUSIVE
@@ -56,6 +59,18 @@ def decide(results: Results) -> Results:
         "gaps": gaps,
         "cleared": cleared,
     }
+
+
+def _record(results: Results, analysis: Results) -> Results | None:
+    """What preprocessing did to the analysis's dataset."""
+    record: Results | None = results["datasets"][analysis["dataset"]]["preprocessing"]
+    return record
+
+
+def _limits_of_a_finding(results: Results) -> Iterator[str]:
+    record = results["tvla"] and _record(results, results["tvla"])
+    if record and preprocessing.is_nonlinear(record):
+        yield "Alignment and rejection depend on the samples, so they can make leakage show at a lower order."
 
 
 def _public_inputs(results: Results) -> Iterator[str]:
@@ -82,7 +97,9 @@ def _limits_of_a_pass(results: Results) -> Iterator[str]:
         yield "This is about decryption, of valid ciphertexts."
     tvla = results["tvla"]
     inputs = results["datasets"][tvla["dataset"]]["inputs"]
-    if inputs and "random" not in inputs["key"]:
+    if record := _record(results, tvla):
+        yield from preprocessing.limits_of_a_pass(record, tvla)
+    if inputs and "key" in inputs and "random" not in inputs["key"]:
         yield "The key never varied, so its own handling was not tested; 'vary: key' does that."
     if results["claimed_order"] > (across := 2 if tvla["pairs"] else 1):
         yield f"Above order {across}, only shares that leak at the same sample were tested."
@@ -101,7 +118,8 @@ def _where(results: Results, order: int, sample: int) -> str:
         net = f", most of all at {leak['nets'][0]['name']}" if leak.get("nets") else ""
         return f"in cycle {leak['cycle']} under the {leak['model']} model, in {leak['group']}{net}"
     line = f", in {leak['function']} at {leak['file']}:{leak['line']}" if leak.get("file") else ""
-    return f"at sample {sample}{line}"
+    stored = preprocessing.stored_span(_record(results, results["tvla"]), [sample])[0]
+    return f"at sample {sample}{f' (stored sample {stored})' * (stored != sample)}{line}"
 
 
 def _successes(results: Results) -> Iterator[_Success]:
@@ -135,7 +153,8 @@ def _successes(results: Results) -> Iterator[_Success]:
         traces = cpa["traces_needed"] or cpa["traces"]
         yield _Success(1, f"CPA, an attack of order 1, recovers {found} with at most {traces:,} traces.")
     if sasca := results["sasca"]:
-        attack = f"The profiled attack, of order {sasca['order']},"
+        shared = " and profiled under the very key that it attacks" * sasca["shared_key"]
+        attack = f"The profiled attack, of order {sasca['order']}{shared},"
         if sasca["traces_to_rank_1"]:
             yield _Success(
                 sasca["order"],
@@ -161,6 +180,7 @@ def _gaps(results: Results) -> Iterator[str]:
             "right key in the field 'key', and leave out samples where the plaintext "
             "or ciphertext itself leaks."
         )
+    yield from _alignment_gaps(results)
     if not tvla:
         yield "No t-test was run; add 'tvla' to the analyses."
         return
@@ -182,6 +202,17 @@ def _gaps(results: Results) -> Iterator[str]:
     yield from _control_gaps(results)
 
 
+def _alignment_gaps(results: Results) -> Iterator[str]:
+    """Once for each dataset, whatever the number of its analyses."""
+    analyses = filter(None, (results[name] for name in ("sasca", "cpa", "tvla")))
+    for analysis in reversed({analysis["dataset"]: analysis for analysis in analyses}.values()):
+        record = _record(results, analysis)
+        if analysis["misalignment"]:
+            yield preprocessing.misalignment(analysis["misalignment"], record, _CURES)
+        if record:
+            yield from preprocessing.doubts(record, analysis if analysis is results["tvla"] else None)
+
+
 def _data_gaps(tvla: Results) -> Iterator[str]:
     real = (
         tvla["origin"] != "simulated"
@@ -196,10 +227,15 @@ def _data_gaps(tvla: Results) -> Iterator[str]:
     if (constant := tvla["constant_samples"]) == tvla["reached_samples"] or (real and constant):
         yield f"{constant:,} samples are constant, as if saturated, so they can show nothing; check the gain."
     if real and (outlying := tvla["outlier_samples"]):
-        yield f"At {outlying:,} samples, a few extreme values drown out all others; remove those traces."
-    if clipped := tvla["clipped_traces"]:
-        cure = "lower the gain" if real else "raise scope.full_scale"
-        yield f"{clipped:,} traces were clipped, which can hide leakage; {cure}."
+        yield (
+            f"At {outlying:,} samples, a few extreme values drown out all others; remove those traces "
+            "with preprocess.reject."
+        )
+    if tvla["clipped_traces"]:
+        cure = (
+            "lower the gain, leave those samples out with preprocess.window, or set preprocess.reject.clipped"
+        )
+        yield preprocessing.clipping(tvla, cure if real else "raise scope.full_scale")
 
 
 def _too_few(test: Results, tvla: Results) -> str:
@@ -260,6 +296,9 @@ def _failed_negative_control(results: Results) -> Iterator[str]:
 def _extent(results: Results, test: Results) -> str:
     dataset = results["datasets"][results["tvla"]["dataset"]]
     extent = "samples {}:{}".format(*test["samples"])
+    if record := dataset["preprocessing"]:
+        stored = preprocessing.stored_span(record, test["samples"])
+        extent += " (stored samples {}:{})".format(*stored) * (stored != test["samples"])
     if dataset["window"]:
         extent += f" of the window '{dataset['window']}'"
     if dataset["cycles"]:

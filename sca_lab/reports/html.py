@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from sca_lab.reports import text
+from sca_lab.reports import preprocessing, text
 from sca_lab.support.files import replacing
 
 
@@ -25,7 +25,9 @@ def write_page(template: str, results: dict[str, Any], path: Path, **more: Any) 
         results["campaign"], sort_keys=False, default_flow_style=None, allow_unicode=True, width=100
     )
     with plots.styled():
-        page = pages.get_template(template).render(results, plots=plots, campaign_yaml=campaign, **more)
+        page = pages.get_template(template).render(
+            results, plots=plots, preprocessing=preprocessing, campaign_yaml=campaign, **more
+        )
     with replacing(path) as scratch:
         scratch.write_text(page, encoding="utf-8")
 

@@ -153,7 +153,7 @@ def draw_first_trace(axes: Axes, dataset: Result) -> None:
     elif dataset["window"] is not None or dataset["inputs"]:
         axes.set(xlabel="Sample (one for each instruction)", ylabel="ADC code")
     else:
-        axes.set(xlabel=time.label, ylabel="Value as stored")
+        axes.set(xlabel=time.label, ylabel="Value" if dataset.get("preprocessing") else "Value as stored")
     _draw_envelope(axes, dataset["first_trace"], time._replace(channels=1), GREY)
 
 

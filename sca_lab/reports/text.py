@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any
 
+from sca_lab.reports import preprocessing
 from sca_lab.reports.cost_tables import cost_table, tables_of
 from sca_lab.reports.tables import Table
 
 Result = dict[str, Any]
 _LISTED_LEAKS, _LISTED_NAMES = 5, 8
 _ONLY_IN_FILES = ("Cipher", "Parallelism", "Cycles", "Mean", "Key bits", "Published", "Model", "Added")
+_CURES = {"align": "--align", "elastic": "--elastic"}
 
 
 def count(value: int | None) -> str:
@@ -53,6 +55,8 @@ def verdict(results: Result) -> Iterator[str]:
         if sentences := [sentence for sentence in results[key] if sentence not in results["reason"]]:
             yield f"\n{heading}:"
             yield from (_wrapped(sentence, "  - ") for sentence in sentences)
+    if (sasca := results["sasca"]) and (attack := results["cpa"]):
+        yield from _both_attacks(sasca, attack)
     if leaks := [
         leak for leak in results["leaks"] if leak["order"] <= results["claimed_order"] and leak.get("address")
     ]:
@@ -84,6 +88,32 @@ def verdict(results: Result) -> Iterator[str]:
             for net in nets[:_LISTED_LEAKS]
         ]
         yield from _table(rows)
+
+
+def _both_attacks(sasca: Result, attack: Result) -> Iterator[str]:
+    if attack["dataset"] != sasca["dataset"] or attack["log2_key_rank"] is None:
+        return
+    shared = ", under the key of the profiling set" * sasca["shared_key"]
+    yield f"\nAttacks on {sasca['traces']:,} traces{shared}:"
+    best = max(sasca["information"], key=lambda signal: signal["bits"])
+    rows = [
+        (
+            "LDA + SASCA",
+            sasca,
+            sasca["traces_to_rank_1"],
+            f"{best['bits']:.3g} ± {best['error']:.2g}, held out",
+        ),
+        ("CPA", attack, attack["traces_needed"], f"{attack['information']:.3g}, at the best sample"),
+    ]
+    yield from _table(
+        [
+            ("", "attack", "key rank", "traces to rank 1", "bits a trace and word"),
+            *(
+                ("", name, f"2^{it['log2_key_rank']:.1f}", count(traces), bits)
+                for name, it, traces, bits in rows
+            ),
+        ]
+    )
 
 
 def _leaking_nets(results: Result) -> list[Result]:
@@ -186,6 +216,21 @@ def verification(outcome: Result) -> Iterator[str]:
             f"{outcome['store']} is intact: {outcome['traces']:,} "
             f"traces{'' if outcome['complete'] else ', unfinished'}."
         )
+
+
+def preparation(result: Result) -> Iterator[str]:
+    """What an analysis command says after its result."""
+    record, test = result["preprocessing"], result if "orders" in result else None
+    sentences = [f"{step}: {outcome}" for step, outcome in preprocessing.steps(record)] if record else []
+    if test and test["rejected"]:
+        sentences.append("Rejected in each group: {:,} and {:,}.".format(*test["rejected"]["by_group"]))
+    if record:
+        sentences += filter(None, [preprocessing.numbering(record), *preprocessing.doubts(record, test)])
+    if result["misalignment"]:
+        sentences.append(preprocessing.misalignment(result["misalignment"], record, _CURES))
+    if test and test["clipped_traces"]:
+        sentences.append(preprocessing.clipping(test, "lower the gain, or use --window or --reject-clipped"))
+    yield from map(_wrapped, sentences)
 
 
 def tvla(test: Result) -> Iterator[str]:

@@ -7,13 +7,13 @@ import numpy as np
 from pydantic import Field
 
 from sca_lab.ciphers import Cipher, CpaModel
-from sca_lab.sasca.attack import fixed_key, require_encryption
-from sca_lab.sasca.rank import word_ranks
+from sca_lab.sasca.attack import fixed_key, model_named, require_encryption
+from sca_lab.sasca.rank import key_rank, word_ranks
 from sca_lab.stats import thresholds
 from sca_lab.stats.correlation import Correlation, new_correlation
 from sca_lab.stats.scan import Scan, growth_counts, passes
 from sca_lab.stats.summary import holds_from, rounded
-from sca_lab.support.errors import InputError, suggest
+from sca_lab.support.errors import InputError
 from sca_lab.support.settings import Count, Settings, Span
 from sca_lab.traces.batch import Batch, TraceSource
 
@@ -39,10 +39,8 @@ def correlation_attack(
     require_encryption(source)
     if not models:
         raise InputError(f"There is no CPA model for {cipher.name}. Use another analysis.")
-    if settings.model is not None and settings.model not in models:
-        raise InputError(
-            f"{cipher.name} has no CPA model '{settings.model}'. {suggest(settings.model, models)}"
-        )
+    if settings.model is not None:
+        model_named(cipher, settings.model)
     possible = [name for name, model in models.items() if set(model.needs) <= set(source.fields)] or list(
         models
     )
@@ -137,15 +135,22 @@ def _attack(
     # the key.
     stands_out = (np.abs(peak_r) > needed_r) & (word_ranks(strength[-1], guesses, _TIE) == 1)
     recovered = np.full(len(guesses), _encrypts_right(source, cipher, found))
-    known: dict[str, Any] = {"words_correct": None, "traces_needed": None, "growth": None}
+    known: dict[str, Any] = dict.fromkeys(
+        ("words_correct", "traces_needed", "log2_key_rank", "information", "growth")
+    )
     if key is not None:
-        ranks = word_ranks(strength, model.key_words(key)[0], _TIE)
+        key_words = model.key_words(key)[0]
+        ranks = word_ranks(strength, key_words, _TIE)
+        # What a Gaussian channel of this correlation carries; times the traces, a guess's log-likelihood.
+        nats = -np.log1p(-(strength[-1].round(9).clip(max=1 - _TIE) ** 2)) / 2
         right = ranks == 1
         # All words right at once cannot be chance, however weak each peak is.
         recovered |= right[-1] & (stands_out | right[-1].all())
         known = {
             "words_correct": int(right[-1].sum()),
             "traces_needed": holds_from(counts, right.all(axis=1)),
+            "log2_key_rank": key_rank(nats * source.n_traces, key_words).estimate,
+            "information": float(nats[np.arange(len(nats)), key_words].mean() / np.log(2)),
             "growth": {"traces": counts, "word_ranks": ranks.tolist()},
         }
     return {

@@ -66,19 +66,27 @@ class Lda(Accumulator):
         self._state["sums"] += other["sums"] @ move
         self._state["products"] += move.T @ other["products"] @ move
 
-    def fit(self, dimensions: int, class_of: Any = None) -> Template:
-        """`class_of` maps each label to a coarser class, to profile a slice of the variable."""
+    def fit(self, dimensions: int, class_of: Any = None, on_a_line: bool = False) -> Template:
+        """`class_of` maps each label to a coarser class, to profile a slice of the variable.
+
+        With `on_a_line`, a class's mean is linear in its number, as for Hamming weights. That takes far
+        fewer traces, and none of the rare classes.
+        """
         sums, products = self._get("sums"), self._get("products")
         if class_of is not None:
             sums = (np.arange(int(np.max(class_of)) + 1)[:, None] == class_of) @ sums
         counts, total = sums[:, -1], products[-1, -1]
-        if not counts.all():
+        if np.count_nonzero(counts) < (2 if on_a_line else len(counts)):
             raise InputError(f"Class {counts.argmin()} never occurs among the {total:,.0f} profiling traces.")
         if not np.isfinite(products).all():
             raise InputError("A point of interest holds an infinite or NaN sample.")
         mean = products[-1, :-1] / total
         scatter = products[:-1, :-1] - total * np.outer(mean, mean)
-        means = sums[:, :-1] / counts[:, None] - mean
+        if on_a_line:
+            numbers = np.arange(len(counts)) - counts @ np.arange(len(counts)) / total
+            means, dimensions = np.outer(numbers, numbers @ sums[:, :-1] / (counts @ numbers**2)), 1
+        else:
+            means = sums[:, :-1] / counts[:, None] - mean
         between = (means.T * counts) @ means
         ridge = _RIDGE * np.where(scatter.diagonal() > 0, scatter.diagonal(), 1)
         whiten = np.linalg.inv(np.linalg.cholesky((scatter - between + np.diag(ridge)) / total))

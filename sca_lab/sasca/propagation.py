@@ -21,6 +21,7 @@ Floats = NDArray[np.float64]
 
 # No single observation may rule a value out: an outlier would otherwise veto the right key for good.
 FLOOR = 1e-12
+_FEW_PUBLIC_WORDS = 256
 
 
 @helper
@@ -135,19 +136,35 @@ def _add_by_key(sums: Any, table: Any, scores: Any) -> None:
                     target[key] += column[values[key]]
 
 
+@kernel
+def _add_directly(log_probabilities: Any, public: Any, table: Any, scores: Any) -> None:
+    for word in range(len(scores)):
+        target = scores[word]
+        for trace in range(public.shape[1]):
+            values, column = table[public[word, trace]], log_probabilities[word, :, trace]
+            for key in range(np.uint64(len(target))):
+                target[key] += column[values[key]]
+
+
 class KeyMessages:
     """One intermediate's messages to the key, summed over traces. `table[public, key]` is its value."""
 
     def __init__(self, table: Bytes, words: int, values: int) -> None:
-        # Traces with the same public word map values to keys in the same way, so they are summed first.
-        self._table, self._by_public = table, np.zeros((words, values, len(table)))
+        # Traces with the same public word map values to keys in the same way, so they are summed first,
+        # unless there are too many such words for that to pay.
+        self._table, self._direct = table, np.zeros((words, table.shape[1]))
+        self._by_public = np.zeros((words, values, len(table))) if len(table) <= _FEW_PUBLIC_WORDS else None
 
     def add(self, log_probabilities: Floats, public: Bytes) -> None:
         """Shaped words × values × traces, and words × traces."""
-        _add_by_public(frozen(log_probabilities), frozen(public), self._by_public)
+        if self._by_public is None:
+            _add_directly(frozen(log_probabilities), frozen(public), frozen(self._table), self._direct)
+        else:
+            _add_by_public(frozen(log_probabilities), frozen(public), self._by_public)
 
     def scores(self) -> Floats:
         """Shaped words × key values."""
-        scores = np.zeros((len(self._by_public), self._table.shape[1]))
-        _add_by_key(frozen(self._by_public), frozen(self._table), scores)
+        scores = self._direct.copy()
+        if self._by_public is not None:
+            _add_by_key(frozen(self._by_public), frozen(self._table), scores)
         return scores

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sca_lab.ciphers import Cipher
+from sca_lab.ciphers import AttackGraph, Cipher
 from sca_lab.ciphers.bits import Bytes, Fields
 from sca_lab.support.errors import InputError
 from sca_lab.traces.batch import PROBE_PREFIX, TraceSource
+
+PREDICTIONS = "predictions"
 
 
 class Signal(NamedTuple):
@@ -39,6 +41,16 @@ class Signals:
         """Shaped traces × columns."""
         values = self._values(fields)
         return np.hstack([values[signal.name].reshape(-1, len(signal.columns)) for signal in self.items])
+
+
+def predictions_of(graph: AttackGraph, public: tuple[str, ...], words: int) -> Signals:
+    """The values in a graph's one table, under each trace's key."""
+    ((name, table),) = graph.tables.items()
+
+    def values(rows: Fields) -> dict[str, Bytes]:
+        return {name: table[graph.public_words(rows), graph.key_words(rows["key"])]}
+
+    return Signals(PREDICTIONS, [Signal(name, 1, words, 0)], ("key", *public), values, int(table.max()) + 1)
 
 
 def signals_of(source: TraceSource, cipher: Cipher | None) -> Signals:

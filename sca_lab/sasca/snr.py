@@ -111,14 +111,13 @@ def survey(
     cipher: Cipher | None = None,
     settings: SnrSettings | None = None,
     save_in: Path | None = None,
+    signals: Signals | None = None,
 ) -> Survey:
-    """The SNR of every byte of every share of every signal."""
+    """The SNR of every byte of every share of every signal; by default, of those that the source has."""
     settings = settings or SnrSettings()
-    signals, samples, classes = (
-        signals_of(source, cipher),
-        source.sample_range(settings.samples),
-        settings.classes,
-    )
+    identity = [settings.classes, cipher and cipher.name, *(signals.items if signals else ())]
+    signals = signals or signals_of(source, cipher)
+    samples, classes = source.sample_range(settings.samples), settings.classes
     n_classes = signals.n_classes if classes == "value" else 9
     shares = [(signal, share) for signal in signals.items for share in range(signal.shares)]
     share_starts = [signal.first + share * signal.size for signal, share in shares]
@@ -131,7 +130,7 @@ def survey(
     curves, seen = [], None
     for columns in passes(samples, 8 * n_classes * signals.columns * (1 + ("length" in source.fields))):
         scan = Scan("SNR", source, lambda: Snr(n_classes), feed, columns, signals.fields, in_place=True)
-        snr, _ = scan.run(save_in=save_in, settings=[classes, cipher and cipher.name])
+        snr, _ = scan.run(save_in=save_in, settings=identity)
         seen = np.count_nonzero(snr.counts()[..., 0], axis=1) if seen is None else seen
         values = snr.values()
         if snr.counts().shape[2] > 1:  # where few traces are long enough, chance alone gives a large ratio
@@ -164,6 +163,7 @@ def survey(
     summary = {
         "origin": source.origin,
         "traces": source.n_traces,
+        "samples": [samples.start, samples.stop],
         "of": signals.kind,
         "classes": classes,
         "max": max(row["max"] for row in rows),

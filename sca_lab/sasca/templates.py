@@ -10,7 +10,7 @@ import numpy as np
 from sca_lab.ciphers import AttackGraph
 from sca_lab.ciphers.bits import slices
 from sca_lab.sasca.lda import Lda
-from sca_lab.sasca.signals import Signal
+from sca_lab.sasca.signals import PREDICTIONS, Signal
 from sca_lab.sasca.snr import Survey
 from sca_lab.stats.accumulator import Bundle
 from sca_lab.stats.scan import Scan
@@ -57,12 +57,15 @@ class Profiler:
             usable,
             most,
         )
+        # A line has so few parameters that it can afford points which only help to cancel noise.
+        self._on_a_line = snr.signals.kind == PREDICTIONS
 
     def _columns(self, signal: Signal) -> np.ndarray:
         return np.reshape(signal.columns, (signal.shares, signal.size)).T[self._bytes]
 
     def _significant(self, column: int) -> np.ndarray:
-        samples = self._snr.significant(column)
+        finite = self._snr.best_samples[column][self._snr.best_values[column] > 0]
+        samples = finite if self._on_a_line else self._snr.significant(column)
         return samples[samples < self._usable][: self._most]
 
     def _leaks(self, signal: Signal) -> np.ndarray:
@@ -123,7 +126,8 @@ class Profiler:
             working_bytes=3 * state_bytes,
             in_place=state_bytes > 64 << 20,
         )
-        return scan.run(save_in=save_in, settings=[[column, at.tolist()] for column, at in points.items()])[0]
+        identity = [[column, at.tolist()] for column, at in points.items()] + signals.items * self._on_a_line
+        return scan.run(save_in=save_in, settings=identity)[0]
 
     def _fit(
         self, signal: Signal, total: Bundle, points: dict[int, np.ndarray], dimensions: int
@@ -133,7 +137,7 @@ class Profiler:
         # A word of fewer than 8 bits may have a byte to itself.
         slice_classes = slices(labels, self._graph.slice_bits).T & np.uint8((1 << self._graph.word_bits) - 1)
         columns, class_of_value = self._columns(signal), np.arange(int(slice_classes.max()) + 1)
-        if signal.shares == 1 and signal.name in self._graph.tables:
+        if signal.shares == 1 and signal.name in self._graph.tables and not self._on_a_line:
             # Only half of all values are squares. The others borrow a class, which no key ever looks up.
             possible = np.unique(self._graph.tables[signal.name])
             class_of_value = np.searchsorted(possible, class_of_value).clip(max=len(possible) - 1)
@@ -143,7 +147,7 @@ class Profiler:
         for at, column in np.ndenumerate(columns):
             for number, classes in enumerate(slice_classes) if column in points else ():
                 try:
-                    template = total[str(column)].fit(dimensions, class_of_value[classes])
+                    template = total[str(column)].fit(dimensions, class_of_value[classes], self._on_a_line)
                 except InputError as error:
                     raise InputError(
                         f"Cannot profile {signal.name}: {error} Use more traces, with random inputs."

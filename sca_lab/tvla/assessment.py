@@ -13,7 +13,9 @@ from sca_lab.stats.accumulator import Bundle, Totals
 from sca_lab.stats.scan import Scan, growth_counts, passes
 from sca_lab.stats.summary import envelope, number
 from sca_lab.traces.batch import Batch, TraceSource
-from sca_lab.tvla import blind_spots
+from sca_lab.traces.preprocessing.clipping import Rails, clipped_in
+from sca_lab.traces.preprocessing.source import SHIFT, STORED_LENGTH, Preprocessed
+from sca_lab.tvla import blind_spots, side_effects
 from sca_lab.tvla.groups import Grouping, choose
 from sca_lab.tvla.pairs import assess_pairs, pair_window
 from sca_lab.tvla.rule import MIN_GROUP, Rule, largest
@@ -40,23 +42,29 @@ def assess(
     save_in: Path | None = None,
     label: str = "TVLA",
     find_outliers: bool = False,
+    inspecting: bool = True,
 ) -> Assessment:
     """Outliers are counted whenever order 2 or above is tested; `find_outliers` pays for that at order
-    1 too."""
+    1 too. Without `inspecting`, it looks for neither misalignment nor the rails of clipping."""
     grouping, settings = grouping or choose(source), settings or TvlaSettings()
     samples, counts = source.sample_range(settings.samples), growth_counts(source.n_traces)
     rule, simulated = Rule(settings.alpha, count_tests(source, settings)), source.origin == "simulated"
     highest = max(settings.orders[-1], 2 if find_outliers else 1)
-    fields = [*grouping.fields, *{"clipped"} & set(source.fields)]
+    fields = [*grouping.fields, *{"clipped", SHIFT, STORED_LENGTH} & set(source.fields)]
 
     def make() -> Bundle:
-        return Bundle(samples=TTest(highest), lengths=TTest(1), totals=Totals())
+        return Bundle(samples=TTest(highest), lengths=TTest(1), shifts=TTest(2), totals=Totals())
 
     curves, growths, clipped, thinnest = [], [], 0, 0.0
     found: Counter[str] = Counter()
+    inspections = []
     for columns in passes(samples, 16 * (2 * highest + 2)):
-        scan = Scan(label, source, make, partial(_feed, grouping, simulated), columns, fields)
-        total, growth = scan.run(counts, _observe, save_in, [highest, grouping.identity, simulated])
+        inspections.append(blind_spots.inspect(source, columns) if inspecting else blind_spots.Inspection())
+        rails = inspections[-1].rails
+        scan = Scan(label, source, make, partial(_feed, grouping, rails), columns, fields)
+        total, growth = scan.run(
+            counts, _observe, save_in, [highest, grouping.identity, simulated, *(rails or ())]
+        )
         curves.append(_tested(total["samples"]))
         growths.append(growth)
         found.update(blind_spots.sample_counts(total["samples"]))
@@ -66,6 +74,7 @@ def assess(
     sizes, peaks, timing = overall[:, :2], overall[:, 2:-1], overall[:, -1]
     sensitivity = rule.sensitivity(sizes[-1], source.name)
     sensitivity["detectable_effect"] *= max(thinnest / np.sqrt((1 / sizes[-1]).sum()), 1)
+    limit = sensitivity["threshold"]
 
     summary = {
         "origin": source.origin,
@@ -79,10 +88,16 @@ def assess(
         "traces_for_effect_size": thresholds.traces_for_effect(rule.alpha, rule.tests, settings.effect_size),
         **sensitivity,
         "clipped_traces": clipped,
+        "clipped_at": sorted({level for inspection in inspections for level in inspection.clipped_at}),
+        "misalignment": next(filter(None, (inspection.misalignment for inspection in inspections)), None),
+        "shifts": side_effects.difference(total["shifts"], limit) if SHIFT in source.fields else None,
+        "rejected": side_effects.rejections(source, grouping, limit)
+        if isinstance(source, Preprocessed)
+        else None,
         **found,
         "orders": {
             str(order): rule.decide(counts, sizes, peaks[:, order - 1])
-            | _describe(t[order - 1], samples, source.channels, sensitivity["threshold"])
+            | _describe(t[order - 1], samples, source.channels, limit)
             for order in settings.orders
         },
         "timing": rule.decide(counts, sizes, timing) if "length" in source.fields else None,
@@ -94,14 +109,15 @@ def assess(
     return Assessment(summary, {order: t[order - 1] for order in settings.orders})
 
 
-def _feed(grouping: Grouping, simulated: bool, total: Bundle, batch: Batch) -> None:
+def _feed(grouping: Grouping, rails: Rails | None, total: Bundle, batch: Batch) -> None:
     groups = grouping.of(batch)
     total["samples"].update(batch.traces, groups, batch.lengths)
-    total["totals"].update(
-        sizes=np.bincount(groups, minlength=2), clipped=blind_spots.clipped_traces(batch, simulated)
-    )
+    clipped = clipped_in(batch.traces, batch.fields, rails, batch.lengths)
+    total["totals"].update(sizes=np.bincount(groups, minlength=2), clipped=np.count_nonzero(clipped))
     if "length" in batch.fields:
-        total["lengths"].update(batch.fields["length"][:, None], groups)
+        total["lengths"].update(batch.fields.get(STORED_LENGTH, batch.fields["length"])[:, None], groups)
+    if SHIFT in batch.fields:
+        total["shifts"].update(batch.fields[SHIFT][:, None], groups)
 
 
 def _tested(test: TTest) -> np.ndarray:

@@ -1,8 +1,16 @@
 """What in the traces themselves keeps a t-test from seeing a leak."""
 
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from sca_lab.traces.batch import Batch
+from sca_lab.support.threads import split
+from sca_lab.traces.batch import TILE_SAMPLES, TraceSource
+from sca_lab.traces.preprocessing import Preprocessed
+from sca_lab.traces.preprocessing.clipping import Rails, find_rails
+from sca_lab.traces.preprocessing.misalignment import find_misalignment
+from sca_lab.traces.preprocessing.selection import specimens_of
 from sca_lab.tvla.rule import MIN_GROUP
 from sca_lab.tvla.ttest import TTest
 
@@ -10,16 +18,28 @@ from sca_lab.tvla.ttest import TTest
 _OUTLIER_KURTOSIS = 100
 
 
-def clipped_traces(batch: Batch, simulated: bool) -> int:
-    """By the scope's own flag, or else by the ends of an integer type's range."""
-    if "clipped" in batch.fields:
-        return int(np.count_nonzero(batch.fields["clipped"]))
-    if simulated or batch.traces.dtype.kind == "f":
-        return 0
-    ends, traces = np.iinfo(batch.traces.dtype), batch.traces
-    if batch.lengths is not None:
-        traces = np.where(np.arange(traces.shape[1]) < batch.lengths[:, None], traces, 1)
-    return int(np.count_nonzero((traces.max(axis=1) == ends.max) | (traces.min(axis=1) == ends.min)))
+class Inspection(NamedTuple):
+    rails: Rails | None = None  # None where the field `clipped` says it all
+    clipped_at: tuple[float, ...] = ()
+    misalignment: dict[str, Any] | None = None
+
+
+def inspect(source: TraceSource, samples: range) -> Inspection:
+    """From a few hundred traces. Simulated ones need none: their scope is in step, and flags its clipping."""
+    if source.origin == "simulated":
+        return Inspection()
+    specimens = specimens_of(source, samples)
+    misalignment = find_misalignment(specimens, samples.start)
+    if isinstance(source, Preprocessed):  # a filter would have smoothed the rails away
+        return Inspection(None, source.rails.piles(source.whole.dtype), misalignment)
+    rails = find_rails(specimens, source.dtype)
+    return Inspection(rails, rails.piles(source.dtype), misalignment)
+
+
+def misalignment_in(source: TraceSource, samples: Sequence[int] | None = None) -> dict[str, Any] | None:
+    """For analyses other than the t-test; `samples` is their start and stop."""
+    tiles = split(range(*samples or [source.n_samples]), TILE_SAMPLES)
+    return next(filter(None, (inspect(source, tile).misalignment for tile in tiles)), None)
 
 
 def sample_counts(test: TTest) -> dict[str, int]:
