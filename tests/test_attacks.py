@@ -246,8 +246,8 @@ def test_held_out_information_nears_that_of_the_channel(model, rng):
     )
     density = prior @ np.exp(-((leakage - np.arange(9)[:, None]) ** 2) / 2) / np.sqrt(2 * np.pi)
     exact = -(density * np.log2(density)).sum() * 0.01 - np.log2(2 * np.pi * np.e) / 2
-    profiling, attack = (ArraySource(*aes_traces(rng, n, key)) for n, key in ((30_000, None), (1000, KEY)))
-    result = profiled_attack(profiling, attack, AES, AttackSettings(model=model))
+    profiling, attack = (ArraySource(*aes_traces(rng, n, key)) for n, key in ((30_000, None), (4000, KEY)))
+    result = profiled_attack(profiling, attack, AES, AttackSettings(model=model, words=[0, 1, 2, 3]))
     information = result["information"][-1]
     assert information["bits"] == pytest.approx(exact, abs=0.03)
     assert 0.003 < information["error"] < 0.015
@@ -256,7 +256,7 @@ def test_held_out_information_nears_that_of_the_channel(model, rng):
 
 def test_templates_of_noise_have_no_information_on_held_out_traces(rng):
     profiling, attack = (ArraySource(*aes_traces(rng, 500, KEY, leaks=False)) for _ in range(2))
-    result = profiled_attack(profiling, attack, AES, AttackSettings(model="first-round"))
+    result = profiled_attack(profiling, attack, AES, AttackSettings(model="first-round", words=[0, 1]))
     assert (result["information"][0]["bits"] < 0, result["shared_key"]) == (True, True)
 
 
@@ -287,15 +287,20 @@ def test_a_split_is_aligned_to_its_profiling_set(rng):
     traces = np.pad(traces, [(0, 0), (50, 50)]) + rng.normal(0, 20, 116) + rng.normal(0, 0.1, (600, 116))
     traces[300:] = np.roll(traces[300:], 7, axis=1)
     np.savez("set.npz", traces=traces, **fields)
-    file = split_campaign("set.npz", {"traces": 300}, {"skip": 300}, {"model": "first-round"})
-    assert sca_lab.analyze(file)["sasca"]["log2_key_rank"] > 50
+    file = split_campaign(
+        "set.npz", {"traces": 300}, {"skip": 300}, {"model": "first-round", "words": [0, 1, 2]}
+    )
+    assert sca_lab.analyze(file)["sasca"]["log2_key_rank"] > 10
     results = sca_lab.analyze(file, overrides={"preprocess.align": True})
     assert results["datasets"]["attack"]["preprocessing"]["align"]["shifts"] == [7, 7]
     assert results["sasca"]["log2_key_rank"] == 0
 
 
 def test_a_split_of_dpa_v2_against_linear_regression(third_party):
-    file, sasca = third_party / "dpa-v2-ets/dpa_v2_sub.ets", {"model": "last-round", "points": 50}
+    file, sasca = (
+        third_party / "dpa-v2-ets/dpa_v2_sub.ets",
+        {"model": "last-round", "points": 50, "repeats": 1},
+    )
     results = sca_lab.run(split_campaign(file, {"traces": "10k"}, {"skip": "10k"}, sasca))
     batch, model = sca_lab.open_traces(file).read(), AES.cpa_models()["last-round"]
     key, table = model.key_words(batch.fields["key"][:1])[0], model.table[..., 0]

@@ -227,6 +227,7 @@ def test_the_report_is_offline_complete_and_keeps_text_as_text():
         "trace",
         "snr",
         "tvla",
+        "attacks",
         "sasca",
         "cpa",
         "leaks",
