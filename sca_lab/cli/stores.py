@@ -10,7 +10,7 @@ import click
 import sca_lab
 from sca_lab.cli.common import field_option, json_option, parse_fields, show, show_notes
 from sca_lab.reports import text
-from sca_lab.support.errors import InputError, InvalidData
+from sca_lab.support.errors import InputError, InvalidData, LabError
 
 
 @click.command("import")
@@ -97,7 +97,7 @@ def _about(source: Any) -> dict[str, Any]:
 
     about = source.describe()
     if source.n_traces and "fields" in about["provenance"]:  # the traces came from a file
-        with suppress(InputError):
+        with suppress(LabError):
             about["groups"] = groups.choose(source).description
     return dict(about)
 

@@ -21,6 +21,8 @@ _COUNTER = re.compile(
 _CHANNEL = re.compile(r"(ch|chan|channel|c|ref|math) ?(\d|[a-h])\b.*|\d|ampl", re.IGNORECASE)
 _WHOLE_TRACE = re.compile(r"(trace|ch|channel)[ _]?(\d+|[a-h])", re.IGNORECASE)
 _ONE_SAMPLE = re.compile(r"(s|sample|point)[ _]?\d+", re.IGNORECASE)
+_NUMBERING = re.compile(r"[\s_\[(=-]*\d[\d.]*(e[-+]?\d+)?[\])]?")
+_MAX_FIELDS = 256
 _UNIT_IN_NAME = re.compile(r".*[(\[_] ?([^\s()\[\]_]{1,4}) ?[)\]]?")
 _SECONDS = {"s": 1, "second": 1, "seconds": 1, "sec": 1, "ms": 1e-3, "ns": 1e-9, "ps": 1e-12}
 _SECONDS |= dict.fromkeys(("us", "µs", "μs", "\ufffds"), 1e-6)
@@ -182,7 +184,9 @@ def _by_traces(table: Table, contents: Contents, columns: list[int]) -> None:
     families = defaultdict(list)
     for column in columns:
         name = table.names[column]
-        families["" if number(name) is not None else re.sub(r"[\s_\[(]*\d+[\])]?$", "", name)].append(column)
+        families["" if number(name) is not None else _NUMBERING.sub("", name)].append(column)
+    if len(families) > _MAX_FIELDS:
+        raise ValueError(f"its columns have over {_MAX_FIELDS} names. Number the samples, as s0, s1")
     for family in families.keys() - {""}:
         families[family] = _in_order(table, families[family])
     unknown = {

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
@@ -25,6 +25,8 @@ _UNIT = re.compile(
 )
 _SETTING = re.compile(r"[a-z][\w ().:/]{4,}", re.IGNORECASE)  # as in `Record Length,500`
 _GROUP_WORDS = {"fixed": "0", "random": "1", "false": "0", "true": "1"}
+_NAME_CHARACTERS = 100
+_MAX_HEX_COLUMNS = 256
 _BLOCK_CELLS = 1 << 17
 VALUE, TEXT, EMPTY = "value", "text", "empty"
 
@@ -46,14 +48,17 @@ def number(cell: str) -> float | None:
     return float(cell.replace(",", ".").replace("−", "-").replace("∞", "inf"))
 
 
+def _is_spaced(text: str) -> bool:
+    """As in `0,5 0,25`."""
+    return len(words := text.split()[:100]) > 1 and all(map(_NUMBER.fullmatch, words[:-1]))
+
+
 def _separator(lines: list[Line]) -> str | None:
     """None for spaces. A comma comes last, because it may be the decimal mark."""
     texts = [re.sub(r'"[^"]*"', "", line.text[:10_000]).strip() for line in lines]
     for separator in ";\t|,":
         if 2 * sum(separator in text for text in texts) > len(texts):
-            if separator == "," and all(re.fullmatch(r"\S*\d,\d\S*( +[^\s,]\S*)+", text) for text in texts):
-                return None
-            return separator
+            return None if separator == "," and all(map(_is_spaced, texts)) else separator
     return None if any(" " in text for text in texts) else ";"
 
 
@@ -80,6 +85,8 @@ class Table:
         rows = [self._cells(line) for line in head[first:] if not line.is_comment]
         rows = [cells for cells in rows if len(cells) == len(self._kinds)]
         hexes = [column for column in self._values if self._is_hex(column, rows)]
+        if len(hexes) > _MAX_HEX_COLUMNS:
+            raise ValueError(f"it has over {_MAX_HEX_COLUMNS} columns of hex. Write the samples in decimal")
         self._widths = {column: len(parse_hex(rows[0][column])) for column in hexes}
         self.numeric = [column for column in self._values if column not in self._widths]
         self.ignored = [column for column, kind in enumerate(self._kinds) if kind == TEXT]
@@ -145,6 +152,7 @@ class Table:
             names, units = above, last
         elif len(found) < len(self._values) or (len(found) == 2 and _kind(found[1]) == VALUE):
             names = []  # a title, or a setting
+        names, units = ([cell[:_NAME_CHARACTERS] for cell in cells] for cells in (names, units))
         return names + [""] * (width - len(names)), units + [""] * (width - len(units))
 
     def _is_hex(self, column: int, rows: list[list[str]]) -> bool:
@@ -175,12 +183,25 @@ class Table:
             numbers += width
 
     def _records(self, lines: Iterator[Line]) -> Iterator[bytes]:
-        block: list[tuple[Line, list[str]]] = []
+        rows = (line for line in lines if not line.is_comment)
+        while block := list(islice(rows, max(_BLOCK_CELLS // len(self._kinds), 1))):
+            yield self._plain_numbers(block) or self._encoded(list(self._checked(block)))
+
+    def _plain_numbers(self, block: list[Line]) -> bytes | None:
+        """The fast way, for lines that hold nothing else."""
+        if len(self.numeric) < len(self._kinds):
+            return None
+        texts = [line.text.rstrip(f" {self._separator or ''}") for line in block]
+        try:
+            values = np.loadtxt(texts, delimiter=self._separator, comments=None, ndmin=2)
+        except ValueError:
+            return None
+        return values.tobytes() if values.shape == (len(block), len(self.numeric)) else None
+
+    def _checked(self, block: list[Line]) -> Iterator[tuple[Line, list[str]]]:
         # Tektronix keeps its settings in the columns before the data.
         unused = [at for at, kind in enumerate(self._kinds) if kind == EMPTY and at > self._values[0]]
-        for line in lines:
-            if line.is_comment:
-                continue
+        for line in block:
             if len(cells := self._cells(line)) != len(self._kinds):
                 raise line_error(
                     self._path,
@@ -192,12 +213,7 @@ class Table:
                 if _NEARLY_NUMBER.fullmatch(cells[column]):
                     problem = f"'{self._typical[column][:40]}' in column {column + 1} is not a plain number."
                     raise line_error(self._path, line, f"{problem} Correct it, or remove the column.")
-            block.append((line, cells))
-            if len(block) * len(cells) >= _BLOCK_CELLS:
-                yield self._encoded(block)
-                block = []
-        if block:
-            yield self._encoded(block)
+            yield line, cells
 
     def _encoded(self, block: list[tuple[Line, list[str]]]) -> bytes:
         parts = []

@@ -15,7 +15,7 @@ _LINE_CHARACTERS = 1 << 25
 _HEAD_LINES, _HEAD_CHARACTERS = 200, 1 << 20
 _BLANK = " \t\r\n\f,;|\"'\xa0\x1a"
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|#{3,}[,;\t]")
-_LABEL = re.compile(r"^[a-z][a-z _]*[g-z][a-z _]*[:=]\s*")
+_LABEL = re.compile(r"^[a-z][a-z _]{0,20}[g-z][a-z _]{0,20}[:=]\s*")
 _SEPARATORS = re.compile(r"[\s,;:|_\"'\[\]{}-]+")
 
 
@@ -58,7 +58,7 @@ def _lines(path: Path) -> Iterator[Line]:
 
 
 def _words(line: Line) -> list[str]:
-    text = _LABEL.sub("", line.text.strip().lower()[: 1 << 18])
+    text = _LABEL.sub("", line.text.strip().lower())
     return [word for word in _SEPARATORS.split(text) if word]
 
 
