@@ -82,6 +82,11 @@ def test_scope_dialects(header, before, interval):
     assert source.scale["sample_interval"] == interval
 
 
+@pytest.mark.parametrize("separator", [", ", " , ", " ,"])
+def test_spaces_around_commas(separator):
+    assert opened("1,2\n5,-3\n".replace(",", separator)).read().traces.tolist() == [[1, 2], [5, -3]]
+
+
 def test_over_range_marks_stay_infinite():
     assert opened("Time;A\n0;∞\n1;0,5\n2;-Infinity\n").read().traces.tolist() == [[np.inf, 0.5, -np.inf]]
 

@@ -50,7 +50,12 @@ def number(cell: str) -> float | None:
 
 def _is_spaced(text: str) -> bool:
     """As in `0,5 0,25`."""
-    return len(words := text.split()[:100]) > 1 and all(map(_NUMBER.fullmatch, words[:-1]))
+    words = text.split()[:100]
+    return (
+        len(words) > 1
+        and all(_NUMBER.fullmatch(word) and word.strip(",") == word for word in words[:-1])
+        and not words[-1].startswith(",")
+    )
 
 
 def _separator(lines: list[Line]) -> str | None:
