@@ -22,7 +22,7 @@ from benchmarks.timing import Side, compare
 from sca_lab.traces import ArraySource
 from sca_lab.traces.importers.arrays import LazyArray, stacked
 
-SAMPLES, BLOCK = 5000, 2000
+SAMPLES, BLOCK = 5000, 1024
 # A child's ru_maxrss starts at its parent's size, so the import reports its own high-water mark.
 IMPORT = """
 import sys
@@ -33,16 +33,18 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 
 
 def write_trs(path: Path, gigabytes: float, dtype: str) -> int:
-    """A clock's shape under noise, as from a 10-bit ADC. Returns the number of samples."""
-    rng = np.random.default_rng(0)
-    block = 200 * np.sin(np.arange(SAMPLES) / 3) + rng.normal(0, 20, (BLOCK, SAMPLES))
-    codes = LazyArray.of((block / 4 if dtype == "int8" else block).round().astype(dtype))
-    blocks = int(np.ceil(gigabytes * 1e9 / (block.size * codes.dtype.itemsize)))
-    fields = {
-        name: rng.integers(0, 256, (blocks * BLOCK, 16), np.uint8) for name in ("plaintext", "ciphertext")
-    }
-    sca_lab.export_traces(ArraySource(stacked([codes.shape] * blocks, dtype, lambda _: codes), fields), path)
-    return blocks * block.size
+    """A clock's shape under noise. No trace repeats, or a compressor would exploit it. Returns the size."""
+    clock = (50 * np.sin(np.arange(SAMPLES) / 3)).astype(dtype)
+
+    def block(number: int) -> LazyArray:
+        first, second = np.random.default_rng(number).integers(-16, 16, (2, BLOCK, SAMPLES), np.int8)
+        return LazyArray.of(clock + (first + second))
+
+    blocks = int(np.ceil(gigabytes * 1e9 / (BLOCK * clock.nbytes)))
+    inputs = np.random.default_rng(0).integers(0, 256, (2, blocks * BLOCK, 16), np.uint8)
+    traces = stacked([(BLOCK, SAMPLES)] * blocks, dtype, block)
+    sca_lab.export_traces(ArraySource(traces, {"plaintext": inputs[0], "ciphertext": inputs[1]}), path)
+    return blocks * BLOCK * SAMPLES
 
 
 def import_ours(source: Path, path: Path) -> None:
