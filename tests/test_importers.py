@@ -271,3 +271,19 @@ def test_an_altered_npz_is_noticed(arrays, cli):
     content[20_000] ^= 1
     Path("a.npz").write_bytes(content)
     assert "CRC" in cli("import", "a.npz", "s.zarr", code=1)
+
+
+def test_nothing_is_committed_before_the_file_is_hashed(arrays, monkeypatch):
+    def unreadable(path):
+        raise OSError
+
+    np.save("t.npy", -arrays[0])
+    with monkeypatch.context() as patch:
+        patch.setattr("sca_lab.traces.importers.file_source._sha256", unreadable)
+        with pytest.raises(OSError):
+            sca_lab.import_traces("t.npy", "s.zarr")
+    assert sca_lab.open_traces("s.zarr").n_traces == 0
+    np.save("t.npy", arrays[0])
+    store = sca_lab.import_traces("t.npy", "s.zarr")
+    assert np.array_equal(store.read().traces, arrays[0])
+    assert store.provenance == sca_lab.open_traces("t.npy").provenance

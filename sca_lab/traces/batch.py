@@ -56,6 +56,7 @@ class TraceSource(ABC):
     dtype: np.dtype
     fields: dict[str, Layout]
     channels = 1  # neighbouring samples that belong to one moment
+    hashes_files = False  # so that `provenance` is slow the first time
     # What a file says of its axes: sample_interval, start and time_unit; gain, offset and unit.
     scale: dict[str, Any] = {}  # noqa: RUF012 (replaced, never changed)
 

@@ -7,8 +7,9 @@ header decides what exists.
 import hashlib
 import shutil
 import struct
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from sca_lab import __version__
 from sca_lab.support.errors import InputError
 from sca_lab.support.files import fingerprint, replacing, require_free_disk, write_json
 from sca_lab.support.progress import progress
-from sca_lab.support.threads import ordered_map, split
+from sca_lab.support.threads import ordered_map, split, thread_count
 from sca_lab.traces.batch import TILE_SAMPLES, TraceSource
 from sca_lab.traces.chunks import FORMAT, ChunkedArray
 from sca_lab.traces.store import Store, arrays_of, group_metadata
@@ -31,20 +32,30 @@ def write_store(source: TraceSource, path: str | Path) -> Store:
     """Copy a source into a store. An unfinished copy of the same source is completed; nothing else is
     touched."""
     path = Path(path)
-    header = _new_header(source)
+    header = _new_header(source, {} if source.hashes_files else source.provenance)
     if not (path.exists() and any(path.iterdir() if path.is_dir() else [path])):
         require_free_disk(path, source.nbytes, "Free some space, choose another folder, or use fewer traces.")
         source.read(range(1), range(1))  # a source that cannot be read leaves no empty store behind
         _create(path, header)
     if not (path / "zarr.json").exists():
         raise InputError(f"{path} already exists and is not a store. Choose another name.")
-    store = Store(path)
-    if any(fingerprint(store.header[key]) != fingerprint(header[key]) for key in _IDENTITY):
-        raise InputError(f"{path} already holds other traces, and is never overwritten. Choose another name.")
-    if not store.is_complete:
+    if not _store_for(source, path, header).is_complete:
         with sole_writer(path / "traces" / ".lock", path):
-            _Writer(Store(path), source).finish()
+            _Writer(_store_for(source, path, header), source).finish()
     return Store(path)
+
+
+def _store_for(source: TraceSource, path: Path, header: dict[str, Any]) -> Store:
+    store = Store(path)
+    wanted = header | {"provenance": {} if _is_unclaimed(store.header) else source.provenance}
+    if any(fingerprint(store.header[key]) != fingerprint(wanted[key]) for key in _IDENTITY):
+        raise InputError(f"{path} already holds other traces, and is never overwritten. Choose another name.")
+    return store
+
+
+def _is_unclaimed(header: dict[str, Any]) -> bool:
+    """Hashing a file takes as long as copying it, so both run at once. The first commit brings the hash."""
+    return not header["provenance"] and not header["committed"]
 
 
 @contextmanager
@@ -58,12 +69,12 @@ def sole_writer(lock_file: Path, what: Path) -> Iterator[None]:
         ) from None
 
 
-def _new_header(source: TraceSource) -> dict[str, Any]:
+def _new_header(source: TraceSource, provenance: dict[str, Any]) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "written_by": f"sca-lab {__version__}",
         "origin": source.origin,
-        "provenance": source.provenance,
+        "provenance": provenance,
         "arrays": [["traces", source.dtype.name, [source.n_samples]]]
         + [[name, field.dtype, list(field.shape)] for name, field in source.fields.items()],
         "chunk_traces": min(source.batch_traces, source.n_traces),
@@ -102,12 +113,30 @@ class _Writer:
             with progress(
                 f"Writing {self._path.name}", source.n_traces, self._header["committed"]
             ) as advance:
-                for checksums in ordered_map(self._write_batch, remaining, task_bytes):
+                for checksums in self._once_claimed(ordered_map(self._write_batch, remaining, task_bytes)):
                     self._commit(checksums)
                     advance(self._header["committed"])
         finally:
             if self._header["committed"] < source.n_traces:
                 self._publish_shapes(self._header["committed"])
+
+    def _once_claimed(self, written: Iterator[list[int]]) -> Iterator[list[int]]:
+        """Holds the batches back until the header can say whose they are."""
+
+        def work_out_provenance() -> None:
+            with suppress(Exception):  # it is raised again below, in the caller's thread
+                _ = self._source.provenance
+
+        early = []
+        if _is_unclaimed(self._header):
+            hashing = threading.Thread(target=work_out_provenance, daemon=True)  # so Ctrl-C need not wait
+            hashing.start()
+            while thread_count() > 1 and hashing.is_alive() and (checksums := next(written, None)):
+                early.append(checksums)
+            hashing.join()
+            self._header = self._header | {"provenance": self._source.provenance}
+        yield from early
+        yield from written
 
     def _write_batch(self, number: int) -> list[int]:
         source, (traces, *fields) = self._source, self._arrays

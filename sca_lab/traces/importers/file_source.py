@@ -30,6 +30,8 @@ def _sha256(path: Path) -> str:
 class FileSource(ArraySource):
     """`where` says, for each field, which array it came from; `notes`, what was inferred or left out."""
 
+    hashes_files = True
+
     def __init__(self, path: Path, contents: Contents, places: Mapping[str, str], origin: Origin) -> None:
         self._path, self._contents, self._places = path, contents, Places(path, contents)
         given = {name.lower(): place for name, place in places.items()}
