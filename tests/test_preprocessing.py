@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,9 @@ from scipy import ndimage, signal
 
 import sca_lab
 from sca_lab import InputError, preprocess
+from sca_lab.campaign.schema import Campaign
+from sca_lab.reports.preprocessing import doubts
+from sca_lab.sasca import correlation_attack
 from sca_lab.traces import ArraySource
 from sca_lab.traces.preprocessing import Part
 from sca_lab.traces.preprocessing.matching import correlations
@@ -111,7 +115,12 @@ def test_results_depend_on_neither_tiles_batches_threads_nor_labels(steps, rng, 
 
 
 @pytest.mark.parametrize(
-    ("fault", "cure"), [({"jitter": 20}, {"align": True}), ({"delays": 24}, {"elastic": {"max_shift": 32}})]
+    ("fault", "cure"),
+    [
+        ({"jitter": 20}, {"align": True}),
+        ({"delays": 24}, {"elastic": {"max_shift": 40}}),
+        ({"jitter": 15, "delays": 6}, {"align": True, "elastic": {"max_shift": 16}}),
+    ],
 )
 @pytest.mark.parametrize("effect", [0, 0.4])
 def test_alignment_shows_a_hidden_leak_and_makes_none(fault, cure, effect, rng):
@@ -127,6 +136,38 @@ def test_alignment_shows_a_hidden_leak_and_makes_none(fault, cure, effect, rng):
 def test_alignment_that_falls_short_is_no_pass(rng):
     results = judge(*capture(rng, effect=0.4, delays=24)[:2], {"align": True})
     assert (results.verdict, "elastic: true" in results["reason"]) == ("inconclusive", True)
+
+
+def test_a_warp_that_cannot_reach_is_no_pass(third_party):
+    source = sca_lab.open_traces(third_party / "cw-projects/jittertime.cwp")
+    for steps, count in (({"elastic": True}, 1), ({"elastic": True, "align": True}, 0)):
+        assert sum("safely reaches" in doubt for doubt in doubts(preprocess(source, steps).record)) == count
+
+
+def test_elastic_alignment_undoes_random_delays_in_measured_traces(third_party, rng):
+    batch, aes = (
+        sca_lab.open_traces(third_party / "cw-projects/Tutorial_B5.cwp").read(),
+        sca_lab.ciphers.get("aes-128"),
+    )
+    idle = np.tile(batch.traces[0, 200:204], 2 * 20)
+    delayed = [np.insert(trace, rng.integers(0, 5000, 20).repeat(8), idle)[:2200] for trace in batch.traces]
+    source = ArraySource(np.array(delayed), {name: batch.fields[name] for name in ("plaintext", "key")})
+    warped = preprocess(source, {"elastic": {"max_shift": 96}})
+    before, after = (correlation_attack(traces, aes)["words_correct"] for traces in (source, warped))
+    assert (before < 3, after, list(doubts(warped.record))) == (True, 16, [])
+
+
+def test_ends_that_few_aligned_traces_have_name_the_window(rng):
+    traces, groups, early = capture(rng, jitter=60)
+    results = judge(
+        traces,
+        groups,
+        {"align": {"max_shift": 130, "pattern": "130:230"}, "reference_trace": int(early.argmin())},
+    )
+    assert (results.verdict, "keep preprocess.window within 120:300" in results["reason"]) == (
+        "inconclusive",
+        True,
+    )
 
 
 @pytest.mark.parametrize(("step", "gap"), [("align", "no clear match"), ("elastic", "follows noise")])
@@ -285,3 +326,12 @@ def test_jittertime_gives_its_key_once_aligned(third_party, cli):
     assert (after["peak_sample"], after["traces_needed"]) == (theirs["cpa"]["peak_sample"], 33)
     aligned = preprocess(sca_lab.open_traces(project), {"align": True})
     assert aligned.read().fields["alignment_shift"].tolist() == theirs["shifts"]
+
+
+def test_the_examples_of_the_manual_run(capsys):
+    page = (Path(__file__).resolve().parents[1] / "docs/preprocessing.md").read_text("utf-8")
+    campaign, program = re.findall(r"```(?:yaml|python)\n(.*?)```", page, re.DOTALL)
+    Path("c.yaml").write_text(campaign)
+    assert Campaign.load("c.yaml").preprocess.filter.cutoffs == [0.1]
+    exec(program, {})
+    assert capsys.readouterr().out.startswith("(100, 150) ")

@@ -188,7 +188,7 @@ def _gaps(results: Results) -> Iterator[str]:
         yield f"Order {', '.join(missing)} was not tested; add it to analyses.tvla.orders."
     if tvla["detectable_effect"] > tvla["effect_size"]:
         yield f"{tvla['traces']:,} traces {_too_few(tvla, tvla)}"
-    yield from _data_gaps(tvla)
+    yield from _data_gaps(tvla, _record(results, tvla))
     in_software = results["target"]["platform"] != "rtl"
     if claimed > 4 and not in_software:
         yield "The t-test ends at order 4; set target.claimed_order to that."
@@ -213,7 +213,7 @@ def _alignment_gaps(results: Results) -> Iterator[str]:
             yield from preprocessing.doubts(record, analysis if analysis is results["tvla"] else None)
 
 
-def _data_gaps(tvla: Results) -> Iterator[str]:
+def _data_gaps(tvla: Results, record: Results | None) -> Iterator[str]:
     real = (
         tvla["origin"] != "simulated"
     )  # a simulation can be constant, or have rare values, and still be right
@@ -227,10 +227,14 @@ def _data_gaps(tvla: Results) -> Iterator[str]:
     if (constant := tvla["constant_samples"]) == tvla["reached_samples"] or (real and constant):
         yield f"{constant:,} samples are constant, as if saturated, so they can show nothing; check the gain."
     if real and (outlying := tvla["outlier_samples"]):
-        yield (
-            f"At {outlying:,} samples, a few extreme values drown out all others; remove those traces "
-            "with preprocess.reject."
-        )
+        cure = "remove those traces with preprocess.reject"
+        if record and record["align"] and (covered := record["align"]["covered"]) != record["window"]:
+            cure = "keep preprocess.window within {}:{}, which every aligned trace has, or {}".format(
+                *covered, cure
+            )
+        elif record and record["elastic"]:
+            cure = f"lower elastic.max_shift in case the warp slipped, or {cure}"
+        yield f"At {outlying:,} samples, a few extreme values drown out all others; {cure}."
     if tvla["clipped_traces"]:
         cure = (
             "lower the gain, leave those samples out with preprocess.window, or set preprocess.reject.clipped"

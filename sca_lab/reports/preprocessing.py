@@ -135,6 +135,11 @@ def doubts(record: Result, tvla: Result | None = None) -> Iterator[str]:
             f"The warped traces have only {elastic['explained']:.0%} of their variance in common, so elastic "
             "alignment follows noise and can hide leakage; filter them, or align statically."
         )
+    elif elastic and elastic["falls_short"]:
+        yield (
+            f"The traces lie further apart than the ±{elastic['max_shift']:,} that elastic alignment safely "
+            f"reaches, which can hide leakage; raise elastic.max_shift{'' if align else ', or add align'}."
+        )
     if not tvla:
         return
     first, stop = stored_span(record, tvla["samples"])

@@ -11,6 +11,7 @@ import numpy as np
 from sca_lab.support import simd
 from sca_lab.support.buffers import aligned_empty
 from sca_lab.support.jit import frozen, helper, inlined, kernel
+from sca_lab.traces.preprocessing.misalignment import find_misalignment
 
 # Costs count variances of the noise.
 _MOST_MISFIT, _STEP = 9.0, 10.0
@@ -18,6 +19,7 @@ _JUMP_SIGMAS = 4.5  # of what a jump can gain by trading one stretch of noise fo
 _BLOCK = 4  # samples that share one lag
 _LANES = 16
 _ROUNDS = 4
+_OUTER_REACH, _OUTER_SHARE = 0.8, 0.03
 _LEAST_NOISE = 0.02  # of the reference's variance, so that in clean traces the data never steers the warp
 
 
@@ -71,6 +73,7 @@ def _warp(
     traces: Any, reference: Any, jump_price: float, barred: Any, costs: Any, least: Any, places: Any
 ) -> None:
     unmoved = _LANES + (traces.shape[1] - _LANES - len(reference)) // 2
+    costs[0, :] = _STEP  # a path may start anywhere, but prefers no lag
     costs[0, unmoved] = least[0] = 0
     for row in range(len(traces)):
         _forward(traces[row], reference, jump_price, barred, costs, least)
@@ -95,8 +98,19 @@ class ElasticAligner:
             # Samples that vary with the data count for less.
             noise = variances.clip(max(variances.mean(), _LEAST_NOISE * mean.var(), 1e-9))
         self._reference = np.stack([mean, 1 / noise], axis=1).astype(np.float32)
-        # The share of the warped traces' variance that they have in common.
-        self.explained = float(mean.var() / max(mean.var() + variances.mean(), 1e-30))
+
+    def judge(self, regions: np.ndarray) -> dict[str, Any]:
+        """The share of these traces' variance that the reference explains, and if they need more reach."""
+        regions, mean = self._standardised(regions), self._reference[:, 0].astype(np.float64)
+        places, apart = self._places(regions), find_misalignment(regions)
+        misfit = _finite_mean((np.take_along_axis(regions, places, 1) - mean) ** 2)
+        # A warp that cannot reach the right place still finds a likeness, anywhere within its reach.
+        far_out = np.abs(places - np.arange(len(mean)) - self._max_shift) > _OUTER_REACH * self._max_shift
+        beyond = apart and apart["typical_lag"] > self._max_shift
+        return {
+            "explained": round(float(mean.var() / max(mean.var() + misfit, 1e-30)), 4),
+            "falls_short": bool(far_out.mean() > _OUTER_SHARE or beyond),
+        }
 
     def _standardised(self, values: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore"):

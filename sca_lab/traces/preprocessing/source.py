@@ -10,7 +10,8 @@ from sca_lab.traces.preprocessing import filters
 from sca_lab.traces.preprocessing.census import Census, check_size, take_census
 from sca_lab.traces.preprocessing.clipping import Rails, clipped_in, rails_of
 from sca_lab.traces.preprocessing.cuts import widened
-from sca_lab.traces.preprocessing.steps import Steps
+from sca_lab.traces.preprocessing.selection import spread
+from sca_lab.traces.preprocessing.steps import REFERENCE_TRACES, Steps
 
 # Fields that keep what the steps would otherwise hide from a test of the running time.
 SHIFT, STORED_LENGTH = "alignment_shift", "stored_length"
@@ -88,8 +89,13 @@ class Preprocessed(TraceSource):
                 ],
             }
         if steps.warp:
-            record["elastic"] = {"max_shift": steps.warp, "explained": round(steps.elastic.explained, 4)}
+            span, runs = widened(steps.window, steps.warp), spread(self.whole.n_traces, REFERENCE_TRACES)
+            regions = [steps.shifted(self.whole, run, span, self._shifts(run))[0] for run in runs]
+            record["elastic"] = {"max_shift": steps.warp, **steps.elastic.judge(np.concatenate(regions))}
         return record
+
+    def _shifts(self, rows: range) -> np.ndarray:
+        return self.census.shifts[rows.start : rows.stop] if self.census else np.zeros(len(rows), np.int32)
 
     def _read(self, traces: range, samples: range, fields: list[str]) -> Batch:
         kept = None if self._kept is None else self._kept[traces.start : traces.stop]
@@ -110,7 +116,7 @@ class Preprocessed(TraceSource):
         self, rows: range, samples: range, fields: list[str]
     ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         steps, window = self.steps, self.steps.window
-        shifts = self.census.shifts[rows.start : rows.stop] if self.census else np.zeros(len(rows), np.int32)
+        shifts = self._shifts(rows)
         found = dict(
             self.whole.read(rows, range(0), [name for name in fields if name in self.whole.fields]).fields
         )

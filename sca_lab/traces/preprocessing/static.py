@@ -57,13 +57,19 @@ class StaticAligner:
     were in step, among the cycles of a clock or at random, and so hide their leakage.
     """
 
-    def __init__(self, anchor: np.ndarray, regions: np.ndarray, max_shift: int) -> None:
-        """The pattern starts as that of the `anchor`, and becomes the mean of the regions aligned to it."""
+    def __init__(self, anchor: np.ndarray, regions: np.ndarray, max_shift: int, slack: int) -> None:
+        """The pattern starts as that of the `anchor`, and becomes the mean of the regions aligned to it.
+
+        `slack` is how far a warp that follows can correct a shift. The misfit is then mostly what that warp
+        will remove, so it says nothing about the noise.
+        """
+        self._slack = slack
         self._max_shift, length = max_shift, regions.shape[1] - 2 * max_shift
         self._pattern = anchor[None, max_shift : max_shift + length]
         for _ in range(_ROUNDS):
             best = correlations(self._pattern, regions).argmax(axis=1)
-            self._independent = independent_samples(self._pattern, stretches(regions, best, length))
+            matched = stretches(regions, best, length)
+            self._independent = length if slack else independent_samples(self._pattern, matched)
             shifts, _, unsure = self.match(regions)
             if not unsure.all():
                 aligned = stretches(regions, shifts + max_shift, length)[~unsure]
@@ -83,5 +89,7 @@ class StaticAligner:
         chosen = np.where(jumps & (best > margin), columns[0], np.where(climbs, columns[2], unmoved))
         score = fisher(r[rows, chosen])
         lead = np.where(chosen == columns[0], best - second, near - best)
-        unsure = (score <= margin) | ((np.abs(chosen - unmoved) > 1) & (lead < _RIVAL_SHARE * margin))
+        rival = np.where(chosen == columns[0], columns[1], columns[0])
+        contested = (lead < _RIVAL_SHARE * margin) & (np.abs(rival - chosen) > self._slack)
+        unsure = (score <= margin) | (contested & (np.abs(chosen - unmoved) > 1))
         return Matches(chosen - unmoved, r[rows, chosen], unsure)

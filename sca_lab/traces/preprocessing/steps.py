@@ -18,7 +18,7 @@ from sca_lab.traces.preprocessing.selection import spread
 from sca_lab.traces.preprocessing.settings import PreprocessSettings
 from sca_lab.traces.preprocessing.static import Matches, StaticAligner
 
-_REFERENCE_TRACES = 64
+REFERENCE_TRACES = 64
 _SHORTEST_PATTERN, _USUAL_PATTERN, _USUAL_SHIFT = 16, 1 << 14, 1 << 13
 _ELASTIC_CELLS = 1 << 27  # samples × lags, of one byte each
 MATCHED_TOGETHER, _WARPED_TOGETHER = 64, 16
@@ -112,12 +112,12 @@ class Steps:
     def _reference_runs(self) -> list[range]:
         """The anchor first."""
         anchor = self.settings.reference_trace
-        return [range(anchor, anchor + 1), *spread(self.reference.n_traces, _REFERENCE_TRACES)]
+        return [range(anchor, anchor + 1), *spread(self.reference.n_traces, REFERENCE_TRACES)]
 
     @cached_property
     def static(self) -> StaticAligner:
         anchor, *others = (self._regions(self.reference, run) for run in self._reference_runs)
-        return StaticAligner(anchor[0], np.concatenate(others), self.max_shift)
+        return StaticAligner(anchor[0], np.concatenate(others), self.max_shift, self.warp)
 
     def match(self, source: TraceSource, traces: range) -> Matches:
         found = [self.static.match(rows) for rows in pieces(self._regions(source, traces), MATCHED_TOGETHER)]
