@@ -288,7 +288,7 @@ def test_a_split_is_aligned_to_its_profiling_set(rng):
     traces[300:] = np.roll(traces[300:], 7, axis=1)
     np.savez("set.npz", traces=traces, **fields)
     file = split_campaign(
-        "set.npz", {"traces": 300}, {"skip": 300}, {"model": "first-round", "words": [0, 1, 2]}
+        "set.npz", {"traces": 300}, {"skip": 300}, {"model": "first-round", "words": [0, 1, 2], "repeats": 1}
     )
     assert sca_lab.analyze(file)["sasca"]["log2_key_rank"] > 10
     results = sca_lab.analyze(file, overrides={"preprocess.align": True})
