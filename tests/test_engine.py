@@ -7,7 +7,7 @@ from helpers.assembly import RAM, assemble
 
 from sca_lab import LabError
 from sca_lab.simulation.cpu.emulator import Emulator, Recording
-from sca_lab.simulation.cpu.hooks import Moment, Probe
+from sca_lab.simulation.cpu.hooks import Probe, Reaching
 from sca_lab.simulation.cpu.microops import MODELS, Component
 from sca_lab.tvla import TTest
 
@@ -106,7 +106,7 @@ def test_a_window_after_variable_time_code_is_aligned_and_probes_count_visits():
     image = assemble("1: subs r0, #1\nbne 1b\nmovs r2, #3\n2: str r2, [r7]\nsubs r2, #1\nbne 2b")
     start, after_store = image.entry + 4, image.entry + 8
     emulator = Emulator(
-        image, Moment((start,)), Moment((after_store,), 3), [Probe(Moment((after_store,), 2), RAM, 1)]
+        image, Reaching((start,)), Reaching((after_store,), 3), [Probe(Reaching((after_store,), 2), [RAM])]
     )
     execution = run(emulator, {"r0": np.arange(1, 41), "r7": np.full(40, RAM)}, probes=True)
     assert (execution.lengths == 8).all()
@@ -129,7 +129,7 @@ def test_a_skipped_instruction_takes_a_sample_and_leaks_nothing():
         ("adds r0, #1\nbx r0", "where there is no code"),
         ("udf #0", "not one that the engine emulates"),
         (".short 0xee30, 0x0a00", "floating point"),
-        ("ssat r0, #8, r0", "ssat"),
+        ("qadd r0, r0, r0", "qadd"),
         ("1: b 1b", "still running after 1,000 instructions"),
     ],
 )

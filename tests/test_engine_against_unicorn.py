@@ -4,13 +4,13 @@ import os
 
 import numpy as np
 import pytest
-from helpers import random_programs, unicorn_oracle
+from helpers import random_programs, risc_v_programs, unicorn_oracle
 from helpers.assembly import RAM, RAM_BYTES, assemble
 
 from sca_lab.acquisition.plans import InputPlan
 from sca_lab.simulation.cpu.emulator import Emulator, Recording
 from sca_lab.simulation.cpu.microops import Component
-from sca_lab.simulation.cpu.program import EXIT
+from sca_lab.simulation.cpu.stand_ins import EXIT
 from sca_lab.support.philox import random_words
 from sca_lab.targets.firmware import Firmware
 from sca_lab.targets.platforms import for_cipher
@@ -25,7 +25,11 @@ EDGES = np.array([0, 1, 31, 32, 33, 255, 256, 0x8000, 0x7FFFFFFF, 0x80000000, 0x
 def disagreements(image, locations, values, lanes_to_check, stepping=True, oracle_image=None):
     emulator, traces = Emulator(image), range(len(values))
     memory = [at for region in image.regions if region.writable for at in range(region.start, region.end, 4)]
-    outputs = [*unicorn_oracle.REGISTERS, *unicorn_oracle.FLAG_BITS, *memory]
+    outputs = [
+        *image.isa.registers,
+        *(flag for flag in image.isa.flags if flag in unicorn_oracle.FLAG_BITS),
+        *memory,
+    ]
     longest = emulator.run(traces, (locations, values), Recording(), random_key=KEY).lengths.max()
     ours = emulator.run(
         traces,
@@ -71,12 +75,12 @@ def disagreements(image, locations, values, lanes_to_check, stepping=True, oracl
     return found
 
 
-def random_state(seed, count=40):
+def random_state(seed, count=40, registers=tuple(f"r{n}" for n in range(10)), base="r12"):
     rng = np.random.default_rng(seed)
-    locations = [*(f"r{n}" for n in range(10)), *range(RAM, RAM + RAM_BYTES, 4)]
+    locations = [*registers, *range(RAM, RAM + RAM_BYTES, 4)]
     values = rng.integers(0, 1 << 32, (count, len(locations)), np.uint32)
     values = np.where(rng.random(values.shape) < 0.25, rng.choice(EDGES, values.shape), values)
-    return ["r12", *locations], np.hstack([np.full((count, 1), RAM, np.uint32), values])
+    return [base, *locations], np.hstack([np.full((count, 1), RAM, np.uint32), values])
 
 
 @pytest.mark.parametrize("seed", range(PROGRAMS))
@@ -94,6 +98,22 @@ def test_random_programs_on_values_that_all_traces_share(seed):
     ]
     image = assemble("\n".join([*constants, random_programs.program(1000 + seed)]))
     assert disagreements(image, [], np.empty((2, 0), np.uint32), [1], stepping=False) == []
+
+
+@pytest.mark.parametrize("seed", range(PROGRAMS // 4))
+def test_random_risc_v_programs(seed):
+    image = assemble(risc_v_programs.program(seed), "rv32imc")
+    state = random_state(seed, 40, risc_v_programs.REGISTERS, risc_v_programs.BASE)
+    assert disagreements(image, *state, range(0, 40, 5)) == []
+
+
+def test_saturating_exclusive_and_system_instructions():
+    body = """ssat r1, #9, r0; usat r2, #7, r3, asr #20; ssat r4, #32, r4, lsl #3; usat r5, #0, r5
+        mrs r6, primask; cpsid i; dmb; isb; cpsie i; msr primask, r6
+        ldrex r7, [r12]; adds r7, #1; strex r8, r7, [r12]; clrex"""
+    assert disagreements(assemble(body), *random_state(3), range(40), stepping=False) == []
+    quiet = assemble("uxtb r0, r0; ssat r1, #9, r0; usat r2, #8, r0")
+    assert disagreements(quiet, *random_state(3), range(40)) == []
 
 
 def test_the_comparison_notices_one_wrong_instruction():

@@ -77,11 +77,12 @@ class FirmwareDataset(SimulatedDataset):
 
     scope: FirmwareScope
     _CHECKED, _CHECK_EVERY = 64, 1 << 16
-    _CURE = "Fix the firmware, or its manifest's symbols and word order."
+    _CURE = "Fix the firmware, or its manifest's symbols, layouts and word order."
 
     def __init__(self, scope: FirmwareScope, request: Request) -> None:
         super().__init__(scope, request)
         self.firmware, self.dtype = scope.firmware, np.dtype(np.int16)
+        self.emulate(range(1), Recording(), to_end=True)  # an endless loop shows sooner in one trace
         self._check(range(PILOT_TRACES))
         lengths = self.emulate(range(PILOT_TRACES), Recording())[1].execution.lengths
         self._ragged = bool(scope.options.max_samples or lengths.min() != lengths.max())

@@ -4,6 +4,7 @@ import numpy as np
 
 from sca_lab.ciphers import Cipher, Mode
 from sca_lab.ciphers.bits import Fields
+from sca_lab.ciphers.unmodelled import Unmodelled
 from sca_lab.support.errors import InvalidData
 from sca_lab.traces.batch import TraceSource
 
@@ -20,7 +21,8 @@ def check_outputs(cipher: Cipher, fields: Fields, dataset: str, first_trace: int
         raise InvalidData(
             f"Trace {first_trace + wrong[0]} of {dataset} has the output {answer} for "
             f"the {name} {text}, "
-            f"but {cipher.name} gives {right}. {cure}"
+            f"but {'under other masks it' if isinstance(cipher, Unmodelled) else cipher.name} gives {right}. "
+            f"{cure}"
         )
 
 

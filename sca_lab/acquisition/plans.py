@@ -33,9 +33,9 @@ class InputPlan:
         """With the default key, and zeros for all else."""
         key = np.resize(np.frombuffer(DEFAULT_KEY, np.uint8), cipher.key_bytes)
         fixed = {name: bytes(size) for name, size in cipher.input_sizes.items()}
-        return cls(
-            cipher, kind, seed, dataset, fixed | {"key": cipher.as_bytes(cipher.numbers(key)).tobytes()}, vary
-        )
+        if cipher.key_bytes:
+            fixed["key"] = cipher.as_bytes(cipher.numbers(key)).tobytes()
+        return cls(cipher, kind, seed, dataset, fixed, vary)
 
     @property
     def has_groups(self) -> bool:

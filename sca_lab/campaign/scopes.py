@@ -6,12 +6,12 @@ from typing import Any
 from sca_lab.acquisition.simulated import SimulatedScope, SimulatedSettings
 from sca_lab.campaign.schema import Campaign
 from sca_lab.support.errors import suggest
-from sca_lab.targets.manifest import Manifest
+from sca_lab.targets.firmware_manifest import Manifest
 from sca_lab.targets.platforms import AnyManifest, build
 
-_MODELS = {"cortex-m4": ("transition", "value"), "rtl": ("registers", "toggle", "glitch")}
+_MODELS = {"firmware": ("transition", "value"), "rtl": ("registers", "toggle", "glitch")}
 _ONLY_FOR = {
-    "cortex-m4": (
+    "firmware": (
         ("target", "optimisation"),
         ("target", "operation"),
         ("scope", "adc_bits"),
@@ -24,7 +24,10 @@ _MAX_FIRMWARE_NOISE = 1000
 
 
 def _check_settings(campaign: Campaign, manifest: AnyManifest) -> None:
-    platform, scope, variant = manifest.platform, campaign.scope, campaign.target.variant
+    scope, variant = campaign.scope, campaign.target.variant
+    platform = "rtl" if manifest.platform == "rtl" else "firmware"
+    if isinstance(manifest, Manifest) and manifest.elf and "optimisation" in campaign.target.model_fields_set:
+        raise campaign.error(("target", "optimisation"), "cannot change a finished ELF file. Remove it.")
     if variant not in (None, *manifest.variants):
         raise campaign.error(
             ("target", "variant"), f"no such variant. {suggest(str(variant), manifest.variants)}"
@@ -35,7 +38,7 @@ def _check_settings(campaign: Campaign, manifest: AnyManifest) -> None:
                 f"{manifest.name} does not decrypt. Its manifest would name that function in 'operations'."
             )
             raise campaign.error(("target", "operation"), message)
-        if manifest.inputs.key.shared and not manifest.output.shared:
+        if manifest.inputs.key and manifest.inputs.key.shared and not manifest.result.shared:
             message = (
                 "the ciphertext is unmasked and would differ between the groups. Share it in the manifest."
             )
@@ -43,7 +46,7 @@ def _check_settings(campaign: Campaign, manifest: AnyManifest) -> None:
     for other, settings in _ONLY_FOR.items():
         for section, name in settings if other != platform else ():
             if name in getattr(campaign, section).model_fields_set:
-                raise campaign.error((section, name), f"applies only to the platform {other}. Remove it.")
+                raise campaign.error((section, name), f"applies only to {other}. Remove it.")
     models = scope.model or _MODELS[platform][: None if platform == "rtl" else 1]
     if foreign := [model for model in models if model not in _MODELS[platform]]:
         message = f"{foreign[0]} is not a model of {platform}. Choose from: {', '.join(_MODELS[platform])}."

@@ -4,6 +4,10 @@
 '6dc2b7fcf6cc7fc93120ea83'
 """
 
+import re
+from pathlib import Path
+
+from sca_lab.ciphers import loading
 from sca_lab.ciphers.aes import Aes128
 from sca_lab.ciphers.base import Cipher
 from sca_lab.ciphers.gadgets import AndGadget, SquareGadget
@@ -19,9 +23,10 @@ from sca_lab.ciphers.primates import Primate
 from sca_lab.ciphers.pyjamask import Pyjamask
 from sca_lab.ciphers.skinny import Skinny
 from sca_lab.ciphers.small_psquare import SmallPSquare
+from sca_lab.ciphers.user_cipher import UserCipher
 from sca_lab.support.errors import InputError, suggest
 
-__all__ = ["AttackGraph", "Cipher", "CpaModel", "Mode", "get", "names"]
+__all__ = ["AttackGraph", "Cipher", "CpaModel", "Mode", "UserCipher", "get", "names"]
 
 _PYJAMASKS, _LS_DESIGNS = (Pyjamask(3), Pyjamask(4)), (Fantomas(), Robin(), RobinStar())
 _CIPHERS: tuple[Cipher, ...] = (
@@ -45,7 +50,12 @@ def names(gadgets: bool = False) -> list[str]:
     return list(_MODELS) if gadgets else [cipher.name for cipher in _CIPHERS]
 
 
-def get(name: str) -> Cipher:
-    if name.lower() not in _MODELS:
-        raise InputError(f"There is no cipher '{name}'. {suggest(name, _MODELS)}")
-    return _MODELS[name.lower()]
+def get(name: str, folder: Path = Path()) -> Cipher:
+    """A shipped or an installed cipher, or the one in `FILE.py` or `FILE.py:CLASS`, relative to `folder`."""
+    if name.lower() in _MODELS:
+        return _MODELS[name.lower()]
+    if own := re.fullmatch(r"(.+\.py)(?::(\w+))?", name, re.IGNORECASE):
+        return loading.from_file(folder / own[1], own[2] or "")
+    if name.lower() not in (installed := loading.installed()):
+        raise InputError(f"There is no cipher '{name}'. {suggest(name, [*_MODELS, *installed])}")
+    return loading.from_entry_point(installed[name.lower()])

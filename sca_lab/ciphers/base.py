@@ -28,12 +28,18 @@ class Cipher(ABC):
     word_bytes = 1
     and_gates: int | None = None  # of one bit each, in one call, without the key schedule
     weakness = ""
+    source_sha256: str | None = None  # of a model from outside the lab
     blindings: ClassVar[Mapping[str, Blinding]] = {}  # as in its attack graph
 
     @property
     @abstractmethod
     def input_sizes(self) -> dict[str, int]:
         """In bytes, and in the order that `encrypt` takes them."""
+
+    @property
+    def identity(self) -> str:
+        """It changes with a user's code, so that results of an earlier version are not reused."""
+        return " ".join(filter(None, [self.name, self.source_sha256]))
 
     @property
     def output_bytes(self) -> int:
@@ -59,7 +65,7 @@ class Cipher(ABC):
 
     @property
     def public_inputs(self) -> tuple[str, ...]:
-        return tuple(self.input_sizes)[1:]
+        return tuple(name for name in self.input_sizes if name != "key")
 
     @property
     def loaded_sizes(self) -> dict[str, int]:

@@ -89,6 +89,16 @@ Span = Annotated[range, PlainValidator(parse_span), PlainSerializer(lambda span:
 OneOrMany = BeforeValidator(_as_list)
 
 
+def bare(setting: str) -> Any:
+    """For a section that may be written as the value of that one setting."""
+
+    def expand(_: Any, given: Any, validate: Any) -> Any:
+        return validate({setting: given} if isinstance(given, str | int) else given)
+
+    as_validator: Any = model_validator(mode="wrap")
+    return as_validator(classmethod(expand))
+
+
 def _choices(annotation: Any) -> tuple[Any, ...]:
     if get_origin(annotation) is Literal:
         return get_args(annotation)

@@ -11,6 +11,7 @@ from sca_lab.support.philox import random_bytes, stream_key
 from sca_lab.targets.target import MaskKeys, Target
 
 _MASKINGS = 8  # each input runs under this many different masks
+_TRIALS = 256
 _MASKS = MaskKeys.of(0, "kat")
 # Places in a tag, and the bit that is changed there.
 _FORGERIES = ((0, 0x80), (-1, 0x01))
@@ -52,7 +53,7 @@ class Built(Model):
 
     def encrypt(self, cipher: ciphers.Cipher, rows: Fields) -> Bytes:
         if not self._is_firmware:
-            return np.asarray(self._target.encrypt(range(len(rows["key"])), rows, _MASKS))
+            return np.asarray(self._target.encrypt(range(_count(rows)), rows, _MASKS))
         output, lengths = self._run("encrypt", cipher, rows)
         return output if (lengths == output.shape[1]).all() else output[:, :0]
 
@@ -69,6 +70,10 @@ class Built(Model):
 
     def instructions(self, rows: Fields) -> np.ndarray:
         return np.asarray(self._target.run(range(len(rows["key"])), rows, _MASKS).execution.lengths)
+
+
+def _count(rows: Fields) -> int:
+    return len(next(iter(rows.values())))
 
 
 def equal_rows(answers: Bytes, expected: Bytes) -> np.ndarray:
@@ -107,9 +112,56 @@ def random_inputs(cipher: ciphers.Cipher, count: int) -> dict[str, Bytes]:
     }
 
 
+def _check_vectors(target: Target[Any]) -> None:
+    manifest, sizes = target.manifest, target.cipher.input_sizes
+    for number, vector in enumerate(manifest.vectors):
+        given = {name: value for name, value in vector if value is not None}
+        if given.keys() != {*sizes, "output"}:
+            raise manifest.error(("vectors", number), f"must have exactly: {', '.join(sizes)} and output.")
+        with manifest.blaming("vectors", number):
+            rows = target.cipher.rows({name: given[name] for name in sizes} | {"ciphertext": vector.output})
+        rows = {name: row.repeat(_MASKINGS, axis=0) for name, row in rows.items()}
+        answers = target.encrypt(range(_MASKINGS), rows, _MASKS)
+        if not (right := equal_rows(answers, rows["ciphertext"])).all():
+            raise InvalidData(
+                f"For vector {number + 1}, {manifest.name} gives {answers[right.argmin()].tobytes().hex()}, "
+                f"not {vector.output.hex()}. Fix it, or its manifest's layouts and byte order."
+            )
+
+
+def _check_unmodelled(target: Target[Any]) -> None:
+    """A wrong manifest must not pass for code that does not leak."""
+    cipher, name, traces = target.cipher, target.manifest.name, range(_TRIALS)
+    rows = random_inputs(cipher, _TRIALS)
+    answers = target.encrypt(traces, rows, _MASKS)
+    if not np.array_equal(answers, cipher.encrypt(*cipher.inputs_in(rows))):
+        raise InvalidData(
+            f"The output of {name} changes with the masks. Check the share count, and where the manifest "
+            "puts the shares of each input and of the output."
+        )
+    for each in rows:
+        if np.array_equal(
+            answers, target.encrypt(traces, rows | {each: np.roll(rows[each], 1, axis=0)}, _MASKS)
+        ):
+            raise InvalidData(
+                f"The output of {name} does not depend on its {each}, so a test would show nothing. Check "
+                "where the manifest puts that input, and where it reads the output."
+            )
+
+
+def needs_checking(target: Target[Any]) -> bool:
+    """Whether `check_target` tries anything that a campaign's own traces do not."""
+    manifest = target.manifest
+    return bool(manifest.vectors) or not manifest.reference or target.cipher.public_inputs != ("plaintext",)
+
+
 def check_target(target: Target[Any]) -> None:
     """A campaign holds nonces and tweaks still, and decrypts only what is valid. So this tries the rest."""
     cipher, name, subject = target.cipher, target.manifest.name, Built(target)
+    if not target.manifest.reference:
+        _check_unmodelled(target)
+    if target.operation == "encrypt":
+        _check_vectors(target)
     rows = random_inputs(cipher, _MASKINGS)
     rows["ciphertext"] = cipher.encrypt(*cipher.inputs_in(rows))
     cure = "Fix it, or its manifest."

@@ -35,7 +35,7 @@ def cost(
     """Of a shipped cipher, or of the implementation in a manifest. `message_bytes` is for modes. With a
     `board`, the default variant is the first that fits it."""
     manifest = named(cipher, platform, bool(board))
-    is_mode = isinstance(ciphers.get(manifest.cipher), ciphers.Mode)
+    is_mode = isinstance(manifest.reference, ciphers.Mode)
     message_bytes = (MESSAGE_BYTES if message_bytes is None else message_bytes) if is_mode else None
     shares = manifest.default_shares if shares is None else shares
     variant = variant and variant.lower()

@@ -11,21 +11,21 @@ import numpy as np
 
 from sca_lab.ciphers import Cipher, Mode
 from sca_lab.ciphers.bits import Bytes
-from sca_lab.simulation.cpu.emulator import EmulationFault, Emulator, Execution, Recording
-from sca_lab.simulation.cpu.hooks import Moment, Probe
-from sca_lab.simulation.cpu.image import Image, Region
-from sca_lab.support.documents import KeyPath
-from sca_lab.support.errors import InputError, LabError, suggest
+from sca_lab.simulation.cpu.emulator import EmulationFault, Emulator, Execution, Location, Recording
+from sca_lab.simulation.cpu.hooks import Probe
+from sca_lab.simulation.cpu.microops import FIXED_CELLS, RANDOM_WORDS_READ, Status
+from sca_lab.simulation.cpu.stand_ins import first_call
+from sca_lab.support.errors import InputError, LabError
+from sca_lab.support.philox import random_words, stream_key
 from sca_lab.targets import toolchain
+from sca_lab.targets.answers import random_inputs
+from sca_lab.targets.calls import ISAS, Calls, moment
 from sca_lab.targets.elf import Elf
-from sca_lab.targets.manifest import Manifest, Point
+from sca_lab.targets.firmware_manifest import Manifest, Randomness
+from sca_lab.targets.memory_map import MemoryMap
 from sca_lab.targets.source_map import SourceMap
 from sca_lab.targets.target import MaskKeys, Target
-from sca_lab.targets.variables import Variables
-
-# Apart from the data, so that an overflow faults rather than corrupts it.
-_STACK_TOP = 0x20400000
-_SCA_RANDOM = 0x50060808  # as in sca.h
+from sca_lab.targets.variables import NOWHERE, Place, Variables
 
 
 @dataclass(frozen=True)
@@ -45,16 +45,33 @@ class Firmware(Target[Manifest]):
         self, manifest: Manifest, shares: int, variant: str | None = None, optimisation: str = "O2"
     ) -> None:
         super().__init__(manifest, shares, variant)
-        self.optimisation = optimisation
+        if manifest.shares not in (None, shares):
+            raise InputError(
+                f"{manifest.name} has {manifest.shares} shares, not {shares}. Change the shares."
+            )
+        self.optimisation, self._randomness = optimisation, manifest.randomness or Randomness()
         self.build = toolchain.build(manifest, shares, self.variant, optimisation)
-        self.elf = Elf(self.build.elf)
-        self._variables = Variables(manifest, self.elf, self.cipher, shares)
-        self._probes = {
-            name: self._variables.probe_place(name, probe) for name, probe in manifest.probes.items()
+        with manifest.blaming("elf" if manifest.elf else "sources"):
+            self.elf = Elf(self.build.elf)
+        if self.elf.platform != manifest.platform:
+            raise manifest.error(("platform",), f"must be {self.elf.platform}, as the ELF file is.")
+        self._memory = memory = MemoryMap(manifest, self.elf)
+        self._variables = Variables(manifest, memory, self.cipher, shares)
+        self._random_buffers = [self._variables.random_buffer(name) for name in self._randomness.buffer]
+        self._probes = {name: self._variables.probe_place(name, at) for name, at in manifest.probes.items()}
+        self._hooked = [
+            Probe(moment(memory, ("probes", name, "at"), manifest.probes[name].at), place.cells)
+            for name, place in self._probes.items()
+        ]
+        self._windows = {
+            name: [moment(memory, ("windows", name, end), getattr(window, end)) for end in ("start", "stop")]
+            for name, window in manifest.windows.items()
         }
-        self._emulators: dict[tuple[str, str | None], Emulator] = {}
+        self._emulators: dict[tuple[Any, ...], Emulator] = {}
         self._lock = threading.Lock()
         self._prepare("encrypt", self.cipher, None)
+        if self._randomness.function_names and shares > 1:
+            self._require_draws()
 
     def doing(
         self, operation: str, cipher: Cipher | None = None, ciphertext_bytes: int | None = None
@@ -68,7 +85,7 @@ class Firmware(Target[Manifest]):
         """Decryption takes its text from the output variable, and leaves the result in the plaintext's. Any
         further operation changes the output variable in place."""
         manifest, place = self.manifest, self._variables.place
-        self.operation, self.cipher, self.image = operation, cipher, self._image_for(operation)
+        self.operation, self.cipher = operation, cipher
         manifest.require_inputs(cipher)
         size = cipher.output_bytes if ciphertext_bytes is None else ciphertext_bytes
         sizes = cipher.input_sizes
@@ -77,7 +94,14 @@ class Firmware(Target[Manifest]):
         inputs = {
             name: place(("inputs", name), at, sizes[name]) for name, at in manifest.inputs if name in sizes
         }
-        ciphertext = place(("output",), manifest.output, size)
+        self._require_apart(inputs)
+        if manifest.output.returned:
+            ciphertext, named = self._returned(size), inputs
+        else:
+            setting = ("inputs", manifest.output.same_as) if manifest.output.same_as else ("output",)
+            ciphertext = place(setting, manifest.result, size)
+            named = inputs | {"output": ciphertext}
+        self.image = Calls(manifest, self.elf, self._memory, named).image(operation)
         self._accepted = None
         if operation == "encrypt":
             self._inputs, self._output = inputs, ciphertext
@@ -88,29 +112,45 @@ class Firmware(Target[Manifest]):
         else:
             self._inputs, self._output = {"ciphertext": ciphertext}, ciphertext
 
-    def _image_for(self, operation: str) -> Image:
-        manifest, functions = self.manifest, self.elf.functions
-        entries = {"encrypt": manifest.entry, **manifest.operations}
-        if operation not in entries:
-            raise InputError(f"{manifest.name} cannot {operation}: its manifest has no such operation.")
-        if entries[operation] not in functions:
-            setting = ("entry",) if operation == "encrypt" else ("operations", operation)
-            raise manifest.error(setting, f"no such function. {suggest(entries[operation], functions)}")
-        stack = Region(_STACK_TOP - manifest.stack_bytes, bytes(manifest.stack_bytes), writable=True)
-        regions = sorted([*self.elf.regions, stack], key=lambda region: not region.writable)
-        random_address = manifest.randomness.address if manifest.randomness else None
-        return Image(tuple(regions), functions[entries[operation]].address, _STACK_TOP, random_address)
+    def _returned(self, size: int) -> Place:
+        """Its addresses count the bytes of the two registers that hold a result."""
+        output = self.manifest.output
+        place = Place(
+            self._variables.offsets(("output",), output, size, self.shares if output.shared else 1), size
+        )
+        if place.addresses.max() >= 8 or self.manifest.operations:
+            message = "suits only an entry that returns 8 bytes or fewer, with all shares. Pass a pointer."
+            raise self.manifest.error(("output", "returned"), message)
+        return place
 
-    def _moment(self, setting: KeyPath, point: Point) -> Moment:
-        if point.label not in self.elf.labels:
-            advice = suggest(point.label, self.elf.labels)
-            raise self.manifest.error(setting, f"the code has no SCA_LABEL({point.label}). {advice}")
-        return Moment(tuple(sorted(set(self.elf.labels[point.label]))), point.visit)
+    def _require_apart(self, inputs: Mapping[str, Place]) -> None:
+        taken: set[int] = set()
+        buffers = [(("randomness", "buffer"), place) for place in self._random_buffers]
+        for setting, place in [*((("inputs", name), place) for name, place in inputs.items()), *buffers]:
+            own = place.addresses[place.addresses != NOWHERE].tolist()
+            count, taken = len(taken), taken.union(own)
+            if len(taken) < count + len(own):
+                raise self.manifest.error(
+                    setting, "overlaps another input or share. Check its symbol and 'offset'."
+                )
+
+    def _require_draws(self) -> None:
+        traces, masks = range(1), MaskKeys.of(0, "draws")
+        ran = self._execute(
+            traces, random_inputs(self.cipher, 1), masks, None, Recording(), [FIXED_CELLS[RANDOM_WORDS_READ]]
+        )
+        if not ran.outputs.any():
+            raise self.manifest.error(
+                ("randomness",),
+                f"{' or '.join(self._randomness.function_names)} is never called, so the masks would not be "
+                "random. If the compiler inlined it, mark it __attribute__((noinline)), or define it in a "
+                "file of its own.",
+            )
 
     @property
     def probe_shapes(self) -> dict[str, tuple[int, int]]:
         """Probes describe encryption."""
-        nothing = [np.zeros((1, place.addresses.size), np.uint32) for place in self._probes.values()]
+        nothing = [np.zeros((1, len(place.cells)), np.uint32) for place in self._probes.values()]
         signals = self._signals(nothing) if self.operation == "encrypt" else {}
         return {name: (values.shape[1], values.shape[2]) for name, values in signals.items()}
 
@@ -122,19 +162,15 @@ class Firmware(Target[Manifest]):
         }
 
     def emulator(self, window: str | None) -> Emulator:
+        image = self.image
+        use = window, image.entry, image.arguments, image.setup, len(image.regions)
         with self._lock:
-            if (self.operation, window) not in self._emulators:
-                ends = self.manifest.windows[window] if window else ()
-                moments = [self._moment(("windows", str(window), end), point) for end, point in ends]
-                probes = [
-                    Probe(self._moment(("probes", name, "at"), probe.at), int(at[0, 0]), at.size)
-                    for (name, (at, _, _)), probe in zip(
-                        self._probes.items(), self.manifest.probes.values(), strict=True
-                    )
-                ]
-                start, stop = moments or (None, None)
-                self._emulators[self.operation, window] = Emulator(self.image, start, stop, probes)
-            return self._emulators[self.operation, window]
+            if use not in self._emulators:
+                start, stop = self._windows[window] if window else (None, None)
+                self._emulators[use] = Emulator(
+                    image, start, stop, self._hooked, self.manifest.max_instructions
+                )
+            return self._emulators[use]
 
     @cached_property
     def source_map(self) -> SourceMap:
@@ -147,7 +183,52 @@ class Firmware(Target[Manifest]):
         decrypt is that of the plaintext."""
         if "ciphertext" in self._inputs and "ciphertext" not in inputs:
             inputs = {**inputs, "ciphertext": self.cipher.encrypt(*self.cipher.inputs_in(inputs))}
-        return self._variables.filled(self._inputs, inputs, traces, masks and masks.sharing)
+        memory = self._variables.filled(self._inputs, inputs, traces, masks and masks.sharing, self.image)
+        for number, place in enumerate(self._random_buffers):
+            words = np.zeros((len(traces), len(place.addresses)), np.uint32)
+            if masks:
+                words = random_words(
+                    stream_key(int(masks.gadgets), "buffer", str(number)), traces, words.shape[1]
+                )
+            place.write(words, memory, self.image)
+        return list(memory), np.array(list(memory.values())).T
+
+    def _execute(
+        self,
+        traces: range,
+        inputs: Mapping[str, Bytes],
+        masks: MaskKeys | None,
+        window: str | None,
+        recording: Recording,
+        outputs: list[Location],
+        **options: bool,
+    ) -> Execution:
+        shared, key = self.share_inputs(traces, inputs, masks), masks.gadgets if masks else None
+        try:
+            return self.emulator(window).run(
+                traces, shared, recording, random_key=key, outputs=outputs, **options
+            )
+        except EmulationFault as fault:
+            place = (
+                "the call"
+                if fault.address >= first_call(self.image)
+                else self.source_map.locate(fault.address)[0]
+            )
+            raise LabError(f"{fault} It is in {place}. {self._cure(fault, bool(masks))}".strip()) from None
+
+    def _cure(self, fault: EmulationFault, masked: bool) -> str:
+        if fault.status == Status.TOO_MANY_INSTRUCTIONS and not masked:
+            return "With the masks off every random word is 0, so a loop that waits for another never ends."
+        if fault.status == Status.TOO_MANY_INSTRUCTIONS:
+            return (
+                "The 'entry' must be a function that returns. If it waits for a peripheral, give that a "
+                "'fill' in 'memory'; if it is only long, raise 'max_instructions'."
+            )
+        if fault.status == Status.UNLIFTED_CODE:
+            return "Check 'arguments' and 'setup' for a function pointer that is not set."
+        if fault.status == Status.BAD_WRITE:
+            return self._memory.about_read_only(fault.target)
+        return self._memory.about_unmapped(fault.target) if fault.status == Status.BAD_READ else ""
 
     def run(
         self,
@@ -161,23 +242,13 @@ class Firmware(Target[Manifest]):
         **options: bool,
     ) -> Response:
         """`options` are those of `Emulator.run`."""
-        text, status = self._output.addresses.ravel().tolist(), [self._output.length_address, self._accepted]
-        try:
-            execution = self.emulator(window).run(
-                traces,
-                self.share_inputs(traces, inputs, masks),
-                recording,
-                random_key=masks.gadgets if masks else None,
-                outputs=[*text, *(address or "r0" for address in status)] if to_end else (),
-                **options,
-            )
-        except EmulationFault as fault:
-            reads_random = f"{_SCA_RANDOM:#x}" in fault.problem
-            cure = (
-                f" For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'."
-                * reads_random
-            )
-            raise LabError(f"{fault} It is in {self.source_map.locate(fault.address)[0]}.{cure}") from None
+        results, status = (
+            ISAS[self.manifest.platform].arguments,
+            [self._output.length_address, self._accepted],
+        )
+        text = [results[cell // 4] if self.manifest.output.returned else cell for cell in self._output.cells]
+        wanted = [*text, *(address or results[0] for address in status)] if to_end else []
+        execution = self._execute(traces, inputs, masks, window, recording, wanted, **options)
         output, lengths = np.empty((len(traces), 0), np.uint8), np.full(len(traces), self._output.size)
         if to_end:
             output = self.cipher.unshare(self._variables.as_bytes(execution.outputs[:, :-2], self._output))
@@ -195,6 +266,6 @@ class Firmware(Target[Manifest]):
         return super().describe() | {
             **usage,
             "binary_sha256": self.build.sha256,
-            "compiler": self.build.compiler,
+            "compiler": self.build.compiler or self.elf.compiler or "not named in the ELF file",
             "flags": " ".join(self.build.flags),
         }

@@ -9,6 +9,7 @@ from sca_lab.ciphers import Mode
 from sca_lab.ciphers.bits import Bytes
 from sca_lab.simulation.cpu import timing
 from sca_lab.simulation.cpu.emulator import Recording
+from sca_lab.support.errors import InputError
 from sca_lab.targets import toolchain
 from sca_lab.targets.answers import random_inputs
 from sca_lab.targets.elf import Elf
@@ -74,7 +75,8 @@ def _memory(firmware: Firmware) -> dict[str, int]:
     elf = Elf(
         toolchain.build(alone, firmware.shares, firmware.variant, firmware.optimisation, trimmed=True).elf
     )
-    buffers = {at.symbol for at in (manifest.output, *dict(manifest.inputs).values()) if at and at.length}
+    messages = (at for at in (manifest.output, *dict(manifest.inputs).values()) if at and at.length)
+    buffers = {symbol for at in messages for symbol in at.symbol or ()}
     unused = sum(elf.variables[symbol].size for symbol in buffers & elf.variables.keys())
     return {"code_bytes": elf.flash_bytes, "ram_bytes": elf.ram_bytes - unused + _stack_bytes(firmware)}
 
@@ -94,6 +96,8 @@ def _gadgets(firmware: Firmware) -> dict[str, int | None]:
 
 
 def cost_of(firmware: Firmware) -> dict[str, Any]:
+    if firmware.manifest.platform != "cortex-m4":
+        raise InputError("Cycles are modelled only for the platform cortex-m4. Leave the cost out.")
     cipher, time = firmware.cipher, _time(firmware)
     is_mode = isinstance(cipher, Mode)
     bits = cipher.bits_in(cipher.input_sizes.get("plaintext", cipher.block_bytes))

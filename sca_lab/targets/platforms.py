@@ -7,12 +7,12 @@ from sca_lab import ciphers
 from sca_lab.support import documents
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.files import shipped
-from sca_lab.targets.manifest import Manifest
+from sca_lab.targets.firmware_manifest import Manifest
 from sca_lab.targets.rtl.manifest import RtlManifest
 from sca_lab.targets.target import Target, Usage
 
 AnyManifest = Manifest | RtlManifest
-MANIFESTS: dict[str, type[AnyManifest]] = {"cortex-m4": Manifest, "rtl": RtlManifest}
+MANIFESTS: dict[str, type[AnyManifest]] = {"cortex-m4": Manifest, "rv32imc": Manifest, "rtl": RtlManifest}
 _FOLDERS = {"cortex-m4": "firmware", "rtl": "bitstreams"}
 _MAX_EXTENDS = 8
 
@@ -46,7 +46,8 @@ def read_manifest(path: Path) -> AnyManifest:
 
 def in_tree(platform: str) -> dict[str, Path]:
     """The manifests that ship with the lab, by cipher."""
-    return {path.stem: path for path in sorted(shipped(_FOLDERS[platform]).glob("*/*.yaml"))}
+    paths = shipped(_FOLDERS[platform]).glob("*/*.yaml") if platform in _FOLDERS else ()
+    return {path.stem: path for path in sorted(paths)}
 
 
 def for_cipher(name: str, platform: str = "cortex-m4") -> Any:
@@ -69,7 +70,7 @@ def named(cipher: str | Path, platform: str | None, for_board: bool = False) -> 
             raise InputError(f"{cipher} is for the platform {manifest.platform}. Leave --platform out.")
         return manifest
     name = ciphers.get(str(cipher)).name
-    usual = "rtl" if for_board else next(each for each in MANIFESTS if name in in_tree(each))
+    usual = "rtl" if for_board else next((each for each in MANIFESTS if name in in_tree(each)), "cortex-m4")
     return for_cipher(name, platform or usual)
 
 
@@ -81,7 +82,9 @@ def build(
     usage: Usage | None = None,
 ) -> Target[Any]:
     usage = usage or Usage()
-    cipher = usage.sized(ciphers.get(manifest.cipher))
+    if not manifest.reference and usage != Usage():
+        raise InputError(f"{manifest.name} has no reference model. Leave out the operation and the lengths.")
+    cipher = manifest.reference and usage.sized(manifest.reference)
     # Each platform's engine takes a while to import.
     if isinstance(manifest, RtlManifest):
         from sca_lab.targets.rtl.circuit import Circuit

@@ -8,10 +8,11 @@ import numpy as np
 
 from sca_lab import ciphers
 from sca_lab.ciphers.bits import Bytes
+from sca_lab.ciphers.unmodelled import Unmodelled
 from sca_lab.support import limits
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.support.philox import stream_key
-from sca_lab.targets.manifest import Manifest
+from sca_lab.targets.firmware_manifest import Manifest
 from sca_lab.targets.rtl.manifest import RtlManifest
 
 M = TypeVar("M", Manifest, RtlManifest)
@@ -59,7 +60,23 @@ class Target(ABC, Generic[M]):
             )
         self.manifest: M = manifest
         self.shares, self.variant = shares, variant or next(iter(manifest.variants), None)
-        self.cipher = ciphers.get(manifest.cipher)
+        self.cipher = manifest.reference or self._unmodelled()
+
+    def _unmodelled(self) -> Unmodelled:
+        sizes = self.manifest.declared_sizes()
+        if "plaintext" not in sizes:
+            raise self.manifest.error(("inputs",), "needs a 'plaintext', the input that is fixed or random.")
+        for name in (name for name, size in sizes.items() if not size):
+            setting = (name,) if name == "output" else ("inputs", name)
+            raise self.manifest.error(
+                setting, "needs 'bytes', its size, since the manifest names no 'cipher'."
+            )
+        masks = MaskKeys.of(0, "other masks")
+        return Unmodelled(
+            self.manifest.name,
+            {name: size or 0 for name, size in sizes.items()},
+            lambda rows: self.encrypt(range(len(rows["plaintext"])), rows, masks),
+        )
 
     @property
     def default_window(self) -> str | None:
@@ -70,9 +87,8 @@ class Target(ABC, Generic[M]):
     def public_inputs(self) -> list[str]:
         """Those that it handles unmasked although it masks the key."""
         inputs = dict(self.manifest.inputs)
-        return [
-            name for name in self.cipher.public_inputs if inputs["key"].shared and not inputs[name].shared
-        ]
+        secret = inputs["key"] or inputs["plaintext"]
+        return [name for name in self.cipher.public_inputs if secret.shared and not inputs[name].shared]
 
     @property
     @abstractmethod
@@ -86,7 +102,8 @@ class Target(ABC, Generic[M]):
     def describe(self) -> dict[str, Any]:
         return {
             "name": self.manifest.name,
-            "cipher": self.cipher.name,
+            "cipher": self.manifest.cipher and self.cipher.name,
+            **({"cipher_sha256": self.cipher.source_sha256} if self.cipher.source_sha256 else {}),
             "platform": self.manifest.platform,
             "shares": self.shares,
             "variant": self.variant,

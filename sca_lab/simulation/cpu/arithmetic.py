@@ -54,6 +54,16 @@ class Arithmetic:
     def narrow(self, cell: Cell, size: int) -> Cell:
         return cell if size >= 4 else self.emit(Op.AND, cell, (1 << 8 * size) - 1)
 
+    def select(self, condition: Cell, if_one: Cell, if_zero: Cell) -> Cell:
+        difference = self.emit(Op.AND, self.emit(Op.XOR, if_one, if_zero), self.emit(Op.SUB, 0, condition))
+        return self.emit(Op.XOR, if_zero, difference)
+
+    def clamp(self, value: Cell, least: int, greatest: int) -> Cell:
+        """As signed numbers."""
+        low = least & 0xFFFFFFFF
+        value = self.select(self.emit(Op.LESS_SIGNED, value, low), low, value)
+        return self.select(self.emit(Op.LESS_SIGNED, greatest, value), greatest, value)
+
     def _at_top(self, value: Value) -> Cell:
         """Moved up to the sign bit, where 32-bit comparisons and carries are those of its own width."""
         return self.emit(Op.SHIFT_LEFT, value.low, 32 - 8 * value.size)
@@ -89,7 +99,7 @@ class Arithmetic:
             return self.narrow(emit(_MAY_OVERFLOW[name], a.low, b.low), size)
         match name:
             case "BOOL_NEGATE":
-                return emit(Op.XOR, a.low, 1)
+                return a.low ^ 1 if isinstance(a.low, int) else emit(Op.XOR, a.low, 1)
             case "INT_NEGATE":
                 return emit(Op.XOR, a.low, (1 << 8 * size) - 1)
             case "INT_2COMP":
@@ -98,6 +108,9 @@ class Arithmetic:
                 return self.narrow(emit(Op.SHIFT_RIGHT_SIGNED, self._signed(a), b.low), size)
             case "INT_SDIV":
                 return self.narrow(emit(Op.DIVIDE_SIGNED, self._signed(a), self._signed(b)), size)
+            case "INT_REM" | "INT_SREM":
+                quotient = self._single(name.replace("REM", "DIV"), a, b)
+                return self.narrow(emit(Op.SUB, a.low, emit(Op.MULTIPLY, quotient, b.low)), size)
             case "INT_SLESS":
                 return emit(Op.LESS_SIGNED, self._at_top(a), self._at_top(b))
             case "INT_LESSEQUAL" | "INT_SLESSEQUAL":

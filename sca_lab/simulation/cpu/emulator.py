@@ -8,17 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sca_lab.simulation.cpu import hooks, lanes
-from sca_lab.simulation.cpu.hooks import Moment, Probe
+from sca_lab.simulation.cpu.hooks import Hooks, Moment, Probe, Reaching
 from sca_lab.simulation.cpu.image import Image
 from sca_lab.simulation.cpu.interpreter import run_traces
 from sca_lab.simulation.cpu.lifter import Instruction
 from sca_lab.simulation.cpu.microops import MODELS, OUTSIDE_WINDOW, Component, Status
-from sca_lab.simulation.cpu.program import EXIT, Disassembly, Program, link
+from sca_lab.simulation.cpu.program import Disassembly, Program, link
+from sca_lab.simulation.cpu.stand_ins import CALL_OF_ENTRY, EXIT
 from sca_lab.support import limits
 from sca_lab.support.buffers import aligned_empty
 from sca_lab.support.errors import LabError
 
-# A register or flag by name, or the address of a writable, aligned word.
+# A register, flag or other cell by name, or the address of a writable, aligned word.
 Location = str | int
 _SPARE_SLOTS = 16
 _GROUP_BYTES = 64 << 20  # of leakage for one group of lanes
@@ -27,9 +28,10 @@ _GROUP_BYTES = 64 << 20  # of leakage for one group of lanes
 class EmulationFault(LabError):
     """The program did something that cannot go on."""
 
-    def __init__(self, problem: str, address: int) -> None:
+    def __init__(self, problem: str, address: int, status: Status, target: int) -> None:
+        """`target` is the address that it accesses or jumps to."""
         super().__init__(f"The instruction at {address:#010x} {problem}")
-        self.problem, self.address = problem, address
+        self.address, self.status, self.target = address, status, target
 
 
 @dataclass(frozen=True)
@@ -63,9 +65,12 @@ class Emulator:
         instruction_limit: int = limits.INSTRUCTIONS,
     ) -> None:
         self._image, self._probes, self._instruction_limit = image, probes, instruction_limit
-        self._hooks = hooks.make_hooks(start or Moment((image.entry,)), stop or Moment((EXIT,)), probes)
+        self._hooks = Hooks(image.isa, start or Reaching((CALL_OF_ENTRY,)), stop or Reaching((EXIT,)), probes)
         self._probe_cells = [
-            [hooks.reached_cell(number), *(hooks.probe_cell(number, word) for word in range(probe.words))]
+            [
+                hooks.reached_cell(number),
+                *(hooks.probe_cell(number, word) for word in range(len(probe.addresses))),
+            ]
             for number, probe in enumerate(probes)
         ]
         self._disassembly = Disassembly(image)
@@ -83,7 +88,9 @@ class Emulator:
                 hooks.WINDOW_END,
                 *(cell for cells in self._probe_cells for cell in cells),
             ]
-            self._program = link(self._image, self._disassembly.instructions, self._hooks, named)
+            self._program = link(
+                self._image, self._hooks.around(self._disassembly.instructions.values()), named
+            )
 
     def run(
         self,
@@ -122,7 +129,8 @@ class Emulator:
         if not np.all((lengths >= 0) & (lengths < OUTSIDE_WINDOW)):
             raise LabError(
                 "The program ended without opening and then closing its window. Check that the "
-                "window's labels are reached, in order, as often as 'visit' says."
+                "manifest's start and stop are reached, in order, as often as 'visit' says. A function that "
+                "the compiler has inlined is never called: mark it __attribute__((noinline))."
             )
         pieces = np.split(read_last[1][1:], np.cumsum([len(outputs), *map(len, probe_cells)]))
         if not all(piece[0].all() for piece in pieces[1:-1]):
@@ -195,11 +203,15 @@ class Emulator:
             Status.BAD_READ: f"accesses {target}, which is not mapped.",
             Status.BAD_WRITE: f"writes to {target}, which is read-only.",
             Status.TOO_MANY_INSTRUCTIONS: (
-                f"was still running after {self._instruction_limit:,} instructions, "
-                "the limit for one trace. Look for an endless loop, or use fewer shares or bytes."
+                f"was still running after {self._instruction_limit:,} instructions, the limit for one trace."
             ),
         }
-        return EmulationFault(f"({self.instruction(address).text}) {problems[status]}", address)
+        return EmulationFault(
+            f"({self.instruction(address).text}) {problems[status]}",
+            address,
+            status,
+            int(core["fault_address"]),
+        )
 
 
 def _cells(program: Program, locations: Sequence[Location]) -> NDArray[np.int64]:

@@ -139,6 +139,8 @@ def _interpret(machine: Machine, tables: Tables, recorder: Recorder, counter: in
             if counter < 0:
                 core.fault_op = at
                 return Status.UNLIFTED_CODE
+        elif op == Op.RANDOM:
+            assign(machine, out, memory.next_random_word(machine))
         elif op == Op.HALT:
             counter = _HALTED
         else:

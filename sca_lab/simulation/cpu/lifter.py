@@ -8,6 +8,7 @@ from typing import Any
 
 from sca_lab.simulation.cpu import thumb
 from sca_lab.simulation.cpu.arithmetic import Arithmetic, Unsupported, Value
+from sca_lab.simulation.cpu.isa import Decoded, Isa
 from sca_lab.simulation.cpu.microops import Cell, Code, Component, Label, MicroOp, Op
 
 _JUMPS = ("BRANCH", "CBRANCH", "CALL", "BRANCHIND", "CALLIND", "RETURN")
@@ -22,11 +23,12 @@ class Instruction:
     successors: tuple[int, ...] = ()  # known without running it; a call's return address is one
     sources: tuple[str, ...] = ()
     destinations: tuple[str, ...] = ()
+    returns_to: int | None = None  # if it is a call
 
 
-def lift(decoded: thumb.Decoded) -> Instruction:
+def lift(isa: Isa, decoded: Decoded) -> Instruction:
     try:
-        return _Lifter(decoded).lift()
+        return _Lifter(isa, decoded).lift()
     except Unsupported:
         return Instruction(*decoded[:3], [MicroOp(Op.FAULT, detail=decoded.address)])
 
@@ -50,9 +52,9 @@ def _is_rotation(pcode: list[Any]) -> bool:
 class _Lifter(Arithmetic):
     """Results stay in temporaries until the instruction ends, so registers change once, visibly."""
 
-    def __init__(self, decoded: thumb.Decoded) -> None:
+    def __init__(self, isa: Isa, decoded: Decoded) -> None:
         super().__init__()
-        self.decoded = decoded
+        self.isa, self.decoded = isa, decoded
         self.next_address = decoded.address + decoded.size
         self.values: dict[int | str, Value] = {}
         self.sources: set[str] = set()
@@ -72,13 +74,15 @@ class _Lifter(Arithmetic):
                 del pcode[:4]
             elif (op := pcode.pop(0)).opcode.name != "CBRANCH":
                 self._lower(op)
+            elif self._read(op.inputs[1]).low == 0:  # for a lack of privilege or of exclusive access
+                continue
             elif op.inputs[0].offset == self.next_address and body_start is None:  # the guard of an IT block
                 self.code.append(MicroOp(Op.JUMP_IF, a=self._read(op.inputs[1]).low, detail=skip.name))
                 body_start = len(self.code)
             else:
                 raise Unsupported
         leaving, successors = self._leave(jump)
-        sources = thumb.in_bus_order(self.decoded.text, self.sources)
+        sources = self.isa.in_bus_order(self.decoded.text, self.sources)
         self.code[body_start or 0 : body_start or 0] = [
             self._drive(Component.OPERAND_B if position else Component.OPERAND_A, register)
             for position, register in enumerate(sources)
@@ -94,7 +98,10 @@ class _Lifter(Arithmetic):
         if body_start is not None or not leaving:  # a skipped instruction still takes its sample
             self.code += [skip, retire, MicroOp(Op.JUMP_IF, a=1, detail=self.next_address)]
             successors.append(self.next_address)
-        return Instruction(*self.decoded[:3], self.code, tuple(successors), tuple(sources), destinations)
+        returns_to = self.next_address if jump and jump.opcode.name.startswith("CALL") else None
+        return Instruction(
+            *self.decoded[:3], self.code, tuple(successors), tuple(sources), destinations, returns_to
+        )
 
     def _leave(self, jump: Any) -> tuple[Code, list[int]]:
         """What follows the sample of an instruction that jumps, and where it may lead."""
@@ -103,7 +110,10 @@ class _Lifter(Arithmetic):
         name, target = jump.opcode.name, jump.inputs[0]
         returns_to = [self.next_address] if name.startswith("CALL") else []
         if name in ("BRANCHIND", "CALLIND", "RETURN"):
-            return [MicroOp(Op.JUMP_TO, a=self.emit(Op.AND, self._read(target).low, 0xFFFFFFFE))], returns_to
+            place, pointer = self._place(target)[0], self._read(target).low
+            if place in self.isa.registers:  # `c.jalr ra` goes where the register pointed before
+                self.sources.add(pointer := str(place))
+            return [MicroOp(Op.JUMP_TO, a=self.emit(Op.AND, pointer, 0xFFFFFFFE))], returns_to
         if target.space.name != "ram":
             raise Unsupported
         if name != "CBRANCH":
@@ -114,7 +124,9 @@ class _Lifter(Arithmetic):
     def _commit(self) -> tuple[str, ...]:
         """Write the registers and flags. Returns the registers."""
         changed = {
-            name: value.low for name, value in self.values.items() if name in thumb.REGISTERS + thumb.FLAGS
+            name: value.low
+            for name, value in self.values.items()
+            if name in self.isa.registers + self.isa.flags
         }
         # A result that is another register's old value must be taken before that one changes.
         results = {
@@ -122,12 +134,12 @@ class _Lifter(Arithmetic):
             for name, cell in changed.items()
         }
         for name, cell in results.items():
-            if name in thumb.REGISTERS:
+            if name in self.isa.registers:
                 self.code.append(MicroOp(Op.LEAK, a=cell, detail=Component.RESULT))
                 self.code.append(MicroOp(Op.DRIVE, name, cell, name, Component.REGISTER))
             elif cell != name:
                 self.code.append(MicroOp(Op.COPY, name, cell))
-        return tuple(name for name in results if name in thumb.REGISTERS)
+        return tuple(name for name in results if name in self.isa.registers)
 
     @staticmethod
     def _drive(bus: Component, value: Cell) -> MicroOp:
@@ -136,8 +148,9 @@ class _Lifter(Arithmetic):
     def _lower(self, op: Any) -> None:
         name = op.opcode.name
         if name == "CALLOTHER":
-            if op.inputs[0].getUserDefinedOpName() not in thumb.HARMLESS_CALLS:
-                raise Unsupported
+            result = self._placeholder(op.inputs[0].getUserDefinedOpName(), op.inputs[1:])
+            if op.output:
+                self._write(op.output, Value(op.output.size, result))
         elif name == "LOAD":
             self._write(op.output, self._load(self._read(op.inputs[1]).low, op.output.size))
         elif name == "STORE":
@@ -148,7 +161,22 @@ class _Lifter(Arithmetic):
             self._write(op.output, Value(4, 32))
         else:
             operands = [self._read(node) for node in op.inputs]
-            self._write(op.output, self.evaluate(name, op.output.size, operands[0], operands[-1]))
+            value = self.evaluate(name, op.output.size, operands[0], operands[-1])
+            if name in ("INT_DIV", "INT_SDIV") and self.isa.quotient_by_zero:
+                by_zero = self.emit(Op.EQUAL, operands[1].low, 0)
+                value = Value(4, self.select(by_zero, self.isa.quotient_by_zero, value.low))
+            self._write(op.output, value)
+
+    def _placeholder(self, name: str, inputs: list[Any]) -> Cell:
+        if self.decoded.saturates_to:
+            value = self._read(inputs[0]).low
+            result = self.clamp(value, *self.decoded.saturates_to)
+            if name.endswith("DoesSaturate"):
+                return self.emit(Op.OR, thumb.SATURATED, self.emit(Op.NOT_EQUAL, value, result))
+            return result
+        if name not in self.isa.placeholders:
+            raise Unsupported
+        return self.isa.placeholders[name]
 
     def _load(self, address: Cell, size: int) -> Value:
         if size == 8:
@@ -175,7 +203,7 @@ class _Lifter(Arithmetic):
         if node.space.name == "ram":
             return self._load(node.offset, node.size)
         place, first_byte = self._place(node)
-        if place in thumb.REGISTERS and place not in self.values:
+        if place in self.isa.registers and place not in self.values:
             self.sources.add(str(place))
         whole = self._value(place)
         if whole.size < node.size:
@@ -190,24 +218,25 @@ class _Lifter(Arithmetic):
         if place in self.values:
             return self.values[place]
         if place == thumb.PROGRAM_COUNTER:
-            return Value(4, thumb.program_counter_value(self.decoded.address))
-        if place not in thumb.REGISTERS + thumb.FLAGS:
+            return Value(4, self.decoded.address + 4)
+        if place == thumb.STATUS:  # read only to be replaced, by `msr`
+            return Value(4, 0)
+        if place not in self.isa.registers + self.isa.flags:
             raise Unsupported
-        return Value(4 if place in thumb.REGISTERS else 1, place)
+        return Value(4 if place in self.isa.registers else 1, place)
 
     def _write(self, node: Any, value: Value) -> None:
         place, first_byte = self._place(node)
-        if place in thumb.REGISTERS and node.size < 4:
+        if place in self.isa.registers and node.size < 4:
             mask = ((1 << 8 * node.size) - 1) << 8 * first_byte
             kept = self.emit(Op.AND, self._value(place).low, mask ^ 0xFFFFFFFF)
             value = Value(4, self.emit(Op.OR, kept, self.emit(Op.SHIFT_LEFT, value.low, 8 * first_byte)))
         self.values[place] = value
 
-    @staticmethod
-    def _place(node: Any) -> tuple[int | str, int]:
+    def _place(self, node: Any) -> tuple[int | str, int]:
         """The temporary or register that holds a p-code operand, and the operand's first byte in it."""
         if node.space.name == "unique":
             return int(node.offset), 0
         if node.space.name != "register" or not (name := node.getRegisterName()):
             raise Unsupported
-        return str(name), node.offset % 4 if name in thumb.REGISTERS else 0
+        return str(name), node.offset % 4 if name in self.isa.registers else 0

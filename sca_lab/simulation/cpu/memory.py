@@ -22,17 +22,27 @@ from sca_lab.support.philox import random_word
 # Columns of the table of regions.
 START, END, FIRST_CELL, WRITABLE = range(4)
 _RANDOM_LANES = 8
+_NO_SPAN = (0, -1, 0)
+
+
+@inlined
+def _span_at(regions: np.ndarray, address: int, size: int, writing: bool) -> tuple[int, int, int]:
+    """Of the region that has all `size` bytes: the first and last address at which so many begin, and what
+    to add to a word's number for its cell. The lanes of a table look-up mostly share it."""
+    for region in range(len(regions)):
+        first, last = regions[region, START], regions[region, END] - size
+        if first <= address <= last:
+            if writing and not regions[region, WRITABLE]:
+                break
+            return first, last, regions[region, FIRST_CELL] - (first >> 2)
+    return _NO_SPAN
 
 
 @inlined
 def _cell_at(regions: np.ndarray, address: int, size: int, writing: bool) -> int:
     """The cell that holds the first of `size` bytes, or -1 if they are not all there."""
-    for region in range(len(regions)):
-        if regions[region, START] <= address <= regions[region, END] - size:
-            if writing and not regions[region, WRITABLE]:
-                break
-            return regions[region, FIRST_CELL] + ((address - regions[region, START]) >> 2)
-    return -1
+    _, last, offset = _span_at(regions, address, size, writing)
+    return offset + (address >> 2) if last >= 0 else -1
 
 
 @inlined
@@ -41,7 +51,7 @@ def _shared_address(machine: Machine, address: int) -> int:
 
 
 @helper
-def _next_random_word(machine: Machine) -> int:
+def next_random_word(machine: Machine) -> int:
     core, cells, slots, _, _ = machine
     core.drew = 1
     if not core.masks_on:
@@ -61,13 +71,16 @@ def _next_random_word(machine: Machine) -> int:
 def _load_by_lane(machine: Machine, regions: np.ndarray, out: int, address: int, size: int) -> bool:
     core, cells, slots, _, _ = machine
     result = new_slot(machine)
+    first, last, offset = _NO_SPAN
     for lane in range(core.lanes):
         if core.active[lane]:
             at = in_lane(machine, address, lane)
-            cell = _cell_at(regions, at, size, False)
-            if cell < 0:
-                core.fault_address = at
-                return False
+            if at < first or at > last:
+                first, last, offset = _span_at(regions, at, size, False)
+                if last < 0:
+                    core.fault_address = at
+                    return False
+            cell = offset + (at >> 2)
             both = in_lane(machine, cells[cell], lane)
             if (at & 3) + size > 4:
                 both |= in_lane(machine, cells[cell + 1], lane) << 32
@@ -94,7 +107,7 @@ def load(machine: Machine, regions: np.ndarray, out: int, address: int, size: in
     at = _shared_address(machine, address)
     cell = _cell_at(regions, at, size, False)
     if at == core.random_address:
-        word = _next_random_word(machine)
+        word = next_random_word(machine)
     elif cell >= 0 and (at & 3) + size <= 4:
         word = cells[cell]
     else:
@@ -124,13 +137,16 @@ def _own_slot(machine: Machine, cell: int) -> int:
 @helper
 def _store_by_lane(machine: Machine, regions: np.ndarray, address: int, value: int, size: int) -> bool:
     core, _, slots, _, _ = machine
+    first, last, offset = _NO_SPAN
     for lane in range(core.lanes):
         if core.active[lane]:
             at = in_lane(machine, address, lane)
-            cell = _cell_at(regions, at, size, True)
-            if cell < 0:
-                core.fault_address = at
-                return False
+            if at < first or at > last:
+                first, last, offset = _span_at(regions, at, size, True)
+                if last < 0:
+                    core.fault_address = at
+                    return False
+            cell = offset + (at >> 2)
             mask = ((1 << 8 * size) - 1) << 8 * (at & 3)
             bits = in_lane(machine, value, lane) << 8 * (at & 3)
             while mask:

@@ -42,6 +42,7 @@ class Op(IntEnum):
     JUMP_TO = 26  # go to the instruction whose address is a
     HALT = 27
     FAULT = 28  # the instruction at `detail` cannot be emulated
+    RANDOM = 29  # out = the next random word
 
 
 class Component(IntEnum):

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from sca_lab.simulation.cpu import thumb
 from sca_lab.simulation.cpu.image import Image
-from sca_lab.simulation.cpu.lifter import Instruction, lift
+from sca_lab.simulation.cpu.lifter import lift
 from sca_lab.simulation.cpu.microops import (
     FIXED_CELLS,
     OUTSIDE_WINDOW,
@@ -19,9 +19,7 @@ from sca_lab.simulation.cpu.microops import (
     Scratch,
 )
 from sca_lab.simulation.cpu.pruning import prune
-
-# The entry function returns here: above all code, and below the addresses that mean an exception return.
-EXIT = 0x9FFFFF00
+from sca_lab.simulation.cpu.stand_ins import first_call, stand_ins
 
 
 class Disassembly:
@@ -31,16 +29,18 @@ class Disassembly:
         import pypcode
 
         self._image = image
-        self._context = pypcode.Context(thumb.LANGUAGE)
-        self.instructions = {EXIT: Instruction(EXIT, 0, "end", [MicroOp(Op.HALT)])}
+        self._context = pypcode.Context(image.isa.language)
+        self.instructions = stand_ins(image)
+        self.explore(*(address for each in self.instructions.values() for address in each.successors))
 
-    def explore(self, root: int) -> None:
-        pending = [root]
+    def explore(self, *roots: int) -> None:
+        pending, isa = list(roots), self._image.isa
         while pending:
             if (address := pending.pop()) not in self.instructions:
-                for decoded in thumb.decode(self._context, self._image, address):
-                    instruction = self.instructions[decoded.address] = lift(decoded)
-                    pending += instruction.successors
+                for decoded in isa.decode(self._context, self._image.read, address):
+                    if decoded.address not in self._image.random_functions:
+                        instruction = self.instructions[decoded.address] = lift(isa, decoded)
+                        pending += instruction.successors
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Program:
 
 def _number_cells(ops: list[MicroOp], extra_names: Iterable[str]) -> tuple[dict[Cell, int], range]:
     used = [cell for op in ops for cell in (op.out, op.a, op.b) if cell is not None]
-    named = dict.fromkeys([*FIXED_CELLS, *thumb.REGISTERS, *thumb.FLAGS, *extra_names])
+    named = dict.fromkeys([*FIXED_CELLS, *extra_names])
     named.update(dict.fromkeys(cell for cell in used if isinstance(cell, str)))
     scratch = dict.fromkeys(cell for cell in used if isinstance(cell, Scratch))
     constants = dict.fromkeys(cell for cell in used if isinstance(cell, int))
@@ -76,23 +76,22 @@ def _number_cells(ops: list[MicroOp], extra_names: Iterable[str]) -> tuple[dict[
 
 def link(
     image: Image,
-    instructions: Mapping[int, Instruction],
-    hooks: Mapping[int, Code],
+    instructions: Mapping[int, Code],
     extra_cells: Iterable[str],
 ) -> Program:
-    """Lay the instructions out in address order, each after the hook, if any, for its address."""
+    """Lay the instructions out in address order."""
     addresses = sorted(instructions)
     code: Code = []
     for address in addresses:
-        code += [Label(address), *hooks.get(address, ()), *instructions[address].code]
+        code += [Label(address), *instructions[address]]
     ops: list[MicroOp] = []
     positions = {}
-    for item in prune(code, thumb.FLAGS):
+    for item in prune(code, image.isa.flags):
         if isinstance(item, Label):
             positions[item.name] = len(ops)
         else:
             ops.append(item)
-    numbers, scratch = _number_cells(ops, extra_cells)
+    numbers, scratch = _number_cells(ops, [*image.isa.registers, *image.isa.flags, *extra_cells])
     rows = [
         (
             op.op,
@@ -103,11 +102,7 @@ def link(
         )
         for op in ops
     ]
-    start_values: dict[Cell, int] = {
-        "sample": OUTSIDE_WINDOW,
-        thumb.STACK_POINTER: image.stack_top,
-        thumb.LINK_REGISTER: thumb.code_pointer(EXIT),
-    }
+    start_values: dict[Any, int] = {"sample": OUTSIDE_WINDOW, **image.registers}
     cells = [np.array([cell if isinstance(cell, int) else start_values.get(cell, 0) for cell in numbers])]
     regions = []
     for region in image.regions:
@@ -120,7 +115,7 @@ def link(
             np.array([positions[address] for address in addresses], np.int64),
             np.array(regions, np.int64),
         ),
-        entry=positions[image.entry],
+        entry=positions[first_call(image)],
         initial_cells=np.concatenate(cells, dtype=np.int64),
         cell_numbers=numbers,
         scratch_cells=scratch,
