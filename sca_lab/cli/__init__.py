@@ -3,10 +3,11 @@
 import click
 
 from sca_lab import __version__
-from sca_lab.cli import analyses, campaigns, stores, targets
+from sca_lab.cli import analyses, campaigns, projects, stores, targets
 from sca_lab.cli.common import Lab
 
 COMMANDS = (
+    projects.init,
     *(campaigns.run, campaigns.check, campaigns.acquire, campaigns.analyze, campaigns.report),
     campaigns.compare,
     *(stores.import_, stores.export, stores.info, stores.verify),

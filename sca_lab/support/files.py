@@ -19,7 +19,7 @@ PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def shipped(folder: str) -> Path:
-    """`firmware`, `bitstreams` or `campaigns`: at the top of a checkout, or inside an installed wheel."""
+    """Such as `firmware`: at the top of a checkout, or inside an installed wheel."""
     in_checkout = (PACKAGE.parent / "pyproject.toml").exists() and (PACKAGE.parent / folder).exists()
     return PACKAGE.parent / folder if in_checkout else PACKAGE / "shipped" / folder
 
