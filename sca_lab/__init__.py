@@ -15,6 +15,7 @@ _HOMES = {
     "analyze": "campaign.stages",
     "report": "campaign.stages",
     "check": "campaign.preview",
+    "init": "campaign.examples",
     "compare": "campaign.comparison",
     "build": "targets.builds",
     "cost": "targets.costs",

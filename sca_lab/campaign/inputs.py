@@ -11,10 +11,15 @@ from sca_lab.targets.target import Target
 
 def _usual_variation(target: Target[Any]) -> Varied:
     """An unmasked input would show as leakage, so it stays fixed. The key then varies, and with it a text
-    that is masked. It must in any mode too, whose primitive may never see the text."""
+    that is masked. It must in any mode too, whose primitive may never see the text, and in code of
+    which nothing is known."""
+    key = target.manifest.inputs.key
+    if not target.cipher.key_bytes:
+        return "text"
     if target.cipher.public_inputs[0] in target.public_inputs:
         return "key"
-    return "both" if target.public_inputs or target.cipher.nonce_bytes else "text"
+    may_not_mix = not target.manifest.reference and key.shared
+    return "both" if target.public_inputs or target.cipher.nonce_bytes or may_not_mix else "text"
 
 
 def input_plan(campaign: Campaign, name: str, dataset: Dataset, target: Target[Any]) -> InputPlan:
@@ -24,6 +29,8 @@ def input_plan(campaign: Campaign, name: str, dataset: Dataset, target: Target[A
         message = f"is not the name of an input plan, so it needs 'plan' or 'file'. {suggest(name, kinds)}"
         raise campaign.error(("datasets", name), message)
     usual = _usual_variation(target)
+    if dataset.vary not in (None, "text") and not cipher.key_bytes:
+        raise campaign.error(("datasets", name, "vary"), f"{cipher.name} has no key. Remove this.")
     if kind == "random-vs-random" and dataset.key:  # a key that is given there is meant for every trace
         usual = "text"
     inputs = InputPlan.usual(cipher, kind, campaign.seed, name, dataset.vary or usual)

@@ -17,7 +17,7 @@ from sca_lab.campaign.scopes import make_scope
 from sca_lab.stats.thresholds import traces_for_effect
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import suggest
-from sca_lab.targets.answers import check_target
+from sca_lab.targets.answers import check_target, needs_checking
 from sca_lab.targets.fpga.boards import board_named, require_nextpnr
 from sca_lab.targets.platforms import AnyManifest, for_cipher, read_manifest
 from sca_lab.traces.batch import TraceSource
@@ -85,7 +85,7 @@ class Plan:
             self._window(("target", "window"), campaign.target.window)
             self.scope, self.calibration = make_scope(campaign, self.manifest, self.shares, calibrating)
         self.datasets = {name: self._dataset(name, dataset) for name, dataset in wanted.items()}
-        if self.scope and (self.cost or set(self.scope.target.cipher.public_inputs) != {"plaintext"}):
+        if self.scope and (self.cost or needs_checking(self.scope.target)):
             check_target(self.scope.target)
         analyses = self._analyses()
         self.steps = self._steps(analyses)
@@ -181,11 +181,12 @@ class Plan:
     def _cipher(self) -> ciphers.Cipher | None:
         target = self.campaign.target
         with self.campaign.blaming("target", "cipher"):
-            named = ciphers.get(target.cipher) if target.cipher else None
-        cipher = ciphers.get(self.manifest.cipher) if target.manifest or self._acquires else named
+            named = ciphers.get(target.cipher, self.campaign.folder) if target.cipher else None
+        cipher = self.manifest.reference if target.manifest or self._acquires else named
         if named and named is not cipher:
             raise self.campaign.error(
-                ("target", "cipher"), f"the manifest is for {self.manifest.cipher}. Remove this."
+                ("target", "cipher"),
+                f"the manifest is for {self.manifest.cipher or 'no cipher'}. Name it only there.",
             )
         with self.campaign.blaming("target", "ad_bytes" if target.ad_bytes else "message_bytes"):
             return cipher and target.usage.sized(cipher)
@@ -353,7 +354,11 @@ class Plan:
     def _check_attacks(self) -> None:
         for name in ("cpa", "sasca"):
             if getattr(self, name) and self.cipher is None:
-                raise self.campaign.error(("analyses", name), "needs to know the cipher. Set target.cipher.")
+                raise self.campaign.error(
+                    ("analyses", name),
+                    "needs to know the cipher. Set "
+                    f"{'it in the manifest' if self.campaign.target.manifest else 'target.cipher'}.",
+                )
             if getattr(self, name) and self._acquires and self.campaign.target.operation != "encrypt":
                 raise self.campaign.error(
                     ("analyses", name), "attacks encryption only. Remove target.operation."

@@ -44,7 +44,7 @@ Traces = Annotated[Count, Field(ge=1, le=limits.TRACES)]
 class Target(Settings):
     cipher: str | None = None
     manifest: str | None = None
-    platform: Literal["cortex-m4", "rtl"] | None = None
+    platform: Literal["cortex-m4", "rv32imc", "rtl"] | None = None
     shares: int | None = Field(None, ge=1, le=limits.SHARES)
     variant: Annotated[str, AfterValidator(str.lower)] | None = None
     optimisation: Literal["O0", "O1", "O2", "O3", "Os"] = "O2"
