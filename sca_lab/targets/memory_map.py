@@ -95,16 +95,10 @@ class MemoryMap:
     def code(self, setting: KeyPath, name: str, or_label: bool = False) -> tuple[int, ...]:
         """Every place that the name stands for: a compiler may copy a label, or specialise a function."""
         elf = self._elf
-        symbols = {
-            known: at
-            for known, at in (elf.untyped | elf.functions).items()
-            if not self.is_writable(at.address, 1)
-        }
-        copies = [
-            at
-            for known, at in symbols.items()
-            if or_label and re.fullmatch(rf"{re.escape(name)}(\.(constprop|isra)\.\d+)+", known)
-        ]
+        symbols = {known: at for known, at in elf.untyped.items() if not self.is_writable(at.address, 1)}
+        symbols |= elf.functions
+        copy = re.compile(rf"{re.escape(name)}(\.(constprop|isra)\.\d+)+")
+        copies = [at for known, at in symbols.items() if or_label and copy.fullmatch(known)]
         if or_label and name in elf.labels:
             return tuple(sorted(set(elf.labels[name])))
         if (address := number_in(name)) is not None:

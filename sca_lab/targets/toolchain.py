@@ -23,6 +23,10 @@ FLAGS = {
     "rv32imc": ("-target", "riscv32-freestanding", "-mcpu=generic_rv32+m+c", *_COMMON_FLAGS),
 }
 _MAX_ELF_BYTES = 256 << 20
+_LACKING = (
+    "\nAdd your own files to 'sources' or 'include'. For a C library or the compiler's run-time routines, "
+    "link with your toolchain, and give the result as 'elf'."
+)
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,8 @@ def build(
         ]
         result = run_compiler(arguments, manifest.folder)
         if result.returncode:
-            raise InputError(f"{manifest.name} does not build:\n{result.stderr.strip()}")
+            lacking = bool(re.search("undefined symbol|file not found", result.stderr))
+            raise InputError(f"{manifest.name} does not build:\n{result.stderr.strip()}{_LACKING * lacking}")
         content = output.read_bytes()
     clang = re.search(rb"clang version [\d.]+", content)
     return Build(
