@@ -1,8 +1,10 @@
 """The leakage models, windows and faults of the CPU engine."""
 
+import re
+
 import numpy as np
 import pytest
-from helpers import random_programs
+from helpers import random_programs, risc_v_programs
 from helpers.assembly import RAM, assemble
 
 from sca_lab import LabError
@@ -12,6 +14,7 @@ from sca_lab.simulation.cpu.microops import MODELS, Component
 from sca_lab.tvla import TTest
 
 KEY = np.uint64(5)
+BUSES = (Component.OPERAND_A, Component.OPERAND_B)
 
 
 def weight(values):
@@ -75,6 +78,48 @@ def test_a_planted_leak_shows_in_its_component(component, rng):
     assert set(leaking) == {component} | ({Component.REGISTER} if component == Component.RESULT else set())
     assert largest_t().max() > 6
     assert (largest_t(components=MODELS["value"]).max() > 6) == (component == Component.RESULT)
+
+
+@pytest.mark.parametrize(
+    ("platform", "instruction", "buses"),
+    [
+        ("cortex-m4", "eor r2, r1, r1, ror #8", (1, 1)),
+        ("cortex-m4", "eors r1, r1", (1, 1)),
+        ("cortex-m4", "str r1, [r1]", (1, 1)),
+        ("cortex-m4", "eor r0, r1, r0", (1, 0)),
+        ("cortex-m4", "uxtb r1, r1", (1, None)),
+        ("cortex-m4", "add r1, r1, #300", (1, None)),
+        ("rv32imc", "and a2, a1, a1", (1, 1)),
+        ("rv32imc", "neg a2, a1", (None, 1)),
+        ("rv32imc", "sw a0, 4(a1)", (1, 0)),
+    ],
+)
+def test_which_register_drives_which_operand_bus(platform, instruction, buses):
+    image, values = assemble(instruction, platform), [0x7, RAM + 0xF0]
+    inputs = {name: np.array([value]) for name, value in zip(image.isa.arguments, values, strict=False)}
+    execution = run(Emulator(image), inputs, components=BUSES, apart=True)
+    assert execution.leakage[0, :2].tolist() == [
+        0 if bus is None else values[bus].bit_count() for bus in buses
+    ]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_compressed_instructions_drive_the_buses_as_the_long_ones_do(seed, rng):
+    """Less the lines that use their own address, or that the assembler compresses by swapping operands."""
+    swapped = r"(add|and|or|xor) (\w+), \w+, \2\b|add \w+, \w+, zero|mv |addi \w+, \w+, 0\b"
+    lines = [
+        line for line in risc_v_programs.program(seed).split("\n") if not re.search(f"auipc|{swapped}", line)
+    ]
+    inputs = {name: rng.integers(0, 1 << 32, 1) for name in risc_v_programs.REGISTERS}
+    short, long = (
+        assemble("\n".join([f".option {option}", *lines]), "rv32imc") for option in ("rvc", "norvc")
+    )
+    assert len(short.regions[-1].content) < len(long.regions[-1].content)
+    inputs[risc_v_programs.BASE] = np.array([RAM])
+    first, second = (
+        run(Emulator(each), inputs, components=BUSES, apart=True).leakage for each in (short, long)
+    )
+    assert np.array_equal(first, second)
 
 
 def test_a_long_register_list_does_not_overflow_the_counters():

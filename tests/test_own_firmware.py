@@ -210,6 +210,20 @@ def test_faults_say_where_and_what_to_change(body, settings, message):
         check_target(built(code, max_instructions=5000, **IN_PLACE | settings))
 
 
+def test_a_probe_of_bytes_under_one_mask():
+    code = """uint8_t x[2][6], state[6], masks[3];
+    void run(void) {
+        masks[2] = x[1][0];
+        for (int i = 0; i < 6; i++) state[i] = x[0][i] ^ x[1][i] ^ masks[2];
+    }"""
+    probe = {"at": {"after": "run"}, "symbol": "state", "bytes": 6, "mask": {"symbol": "masks", "offset": 2}}
+    inputs = {"plaintext": {"symbol": "x", "bytes": 6, "layout": "blocks"}}
+    firmware = built(code, probes={"p": probe}, **IN_PLACE | {"inputs": inputs})
+    shares = firmware.run(range(70), {"plaintext": texts(6)}, MASKS, to_end=True, probes=True).probes["p"]
+    assert (shares[:, 0] ^ shares[:, 1] == texts(6)).all()
+    assert len(set(shares[:, 1, 5])) > 40
+
+
 def test_a_peripheral_that_is_ready_ends_the_wait():
     code = "uint32_t x[2]; void run(void) { while (!(*(volatile int *)0x4004 & 2)) {} x[0] ^= 1; }"
     vector = {"plaintext": "00000000", "output": "01000000"}

@@ -22,9 +22,9 @@
 #define term10 a5
 #define term11 a6
 
-/* Puts public values on both buses. It takes two different registers, and zero drives no bus. */
+/* Puts zero on both buses. */
 .macro clear_operand_buses
-    and zero, a_pointer, b_pointer
+    and zero, zero, zero
 .endm
 
     .text

@@ -19,7 +19,7 @@ from sca_lab.targets.target import MaskKeys
 from sca_lab.traces.batch import PROBE_PREFIX, TILE_SAMPLES, Layout
 
 # Raise this when the same campaign would give other traces, so that old and new never mix.
-SIMULATOR_REVISION = 1
+SIMULATOR_REVISION = 2
 _PILOT_TILES = 8  # of a long trace, spread over all of it
 _HEADROOM = 1.5  # over the pilot run's strongest leakage and, if lengths vary, its longest trace
 

@@ -180,6 +180,8 @@ def read(path: Path, what: str) -> Document:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
     if len(content) > limits.DOCUMENT_BYTES:
         raise InputError(f"{path} is larger than 1 MB, the limit for a {what}. Is it the right file?")
+    # Text from a web page has no-break spaces where YAML needs plain ones.
+    content = re.sub(rb"(?m)(^|:)( |\xc2\xa0)+", lambda gap: gap[0].replace(b"\xc2\xa0", b" "), content)
     document = parse(content, str(path))
     if not isinstance(document.data, dict):
         raise InputError(f"{path} is not a {what}: it should hold lines of the form 'key: value'.")

@@ -7,7 +7,7 @@ from sca_lab.simulation.cpu.image import Call, Fills, Image, Returns, Stored
 from sca_lab.support.documents import KeyPath
 from sca_lab.support.errors import InputError, suggest
 from sca_lab.targets.elf import Elf
-from sca_lab.targets.firmware_manifest import Argument, Manifest, Point, Randomness
+from sca_lab.targets.firmware_manifest import Argument, Manifest, Point, Randomness, Window
 from sca_lab.targets.memory_map import MemoryMap, number_in
 from sca_lab.targets.variables import NOWHERE, Place
 
@@ -21,6 +21,13 @@ def moment(memory: MemoryMap, setting: KeyPath, point: Point) -> hooks.Moment:
         memory.code(setting, str(point.label or point.after), or_label=True), point.visit
     )
     return hooks.Returning(reaching) if point.after else reaching
+
+
+def ends(memory: MemoryMap, name: str, window: Window) -> list[hooks.Moment]:
+    typed = "function" if window.function else "trigger" if window.trigger else None
+    return [
+        moment(memory, ("windows", name, typed or end), getattr(window, end)) for end in ("start", "stop")
+    ]
 
 
 class Calls:

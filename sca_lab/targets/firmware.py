@@ -15,17 +15,20 @@ from sca_lab.simulation.cpu.emulator import EmulationFault, Emulator, Execution,
 from sca_lab.simulation.cpu.hooks import Probe
 from sca_lab.simulation.cpu.microops import FIXED_CELLS, RANDOM_WORDS_READ, Status
 from sca_lab.simulation.cpu.stand_ins import first_call
+from sca_lab.support import limits
 from sca_lab.support.errors import InputError, LabError
 from sca_lab.support.philox import random_words, stream_key
 from sca_lab.targets import toolchain
 from sca_lab.targets.answers import random_inputs
-from sca_lab.targets.calls import ISAS, Calls, moment
+from sca_lab.targets.calls import ISAS, Calls, ends, moment
 from sca_lab.targets.elf import Elf
 from sca_lab.targets.firmware_manifest import Manifest, Randomness
 from sca_lab.targets.memory_map import MemoryMap
-from sca_lab.targets.source_map import SourceMap
+from sca_lab.targets.source_map import SourceLine, SourceMap
 from sca_lab.targets.target import MaskKeys, Target
 from sca_lab.targets.variables import NOWHERE, Place, Variables
+
+_GIVING_UP = ("_exit", "exit", "abort", "_kill", "__assert_func")
 
 
 @dataclass(frozen=True)
@@ -63,10 +66,7 @@ class Firmware(Target[Manifest]):
             Probe(moment(memory, ("probes", name, "at"), manifest.probes[name].at), place.cells)
             for name, place in self._probes.items()
         ]
-        self._windows = {
-            name: [moment(memory, ("windows", name, end), getattr(window, end)) for end in ("start", "stop")]
-            for name, window in manifest.windows.items()
-        }
+        self._windows = {name: ends(memory, name, window) for name, window in manifest.windows.items()}
         self._emulators: dict[tuple[Any, ...], Emulator] = {}
         self._lock = threading.Lock()
         self._prepare("encrypt", self.cipher, None)
@@ -209,20 +209,24 @@ class Firmware(Target[Manifest]):
                 traces, shared, recording, random_key=key, outputs=outputs, **options
             )
         except EmulationFault as fault:
-            place = (
-                "the call"
-                if fault.address >= first_call(self.image)
-                else self.source_map.locate(fault.address)[0]
-            )
-            raise LabError(f"{fault} It is in {place}. {self._cure(fault, bool(masks))}".strip()) from None
+            in_program = fault.address < first_call(self.image)
+            place = self.source_map.locate(fault.address)[0] if in_program else SourceLine("the lab's call")
+            cure = self._cure(fault, place.function, bool(masks))
+            raise LabError(f"{fault} It is in {place}. {cure}".strip()) from None
 
-    def _cure(self, fault: EmulationFault, masked: bool) -> str:
+    def _cure(self, fault: EmulationFault, function: str, masked: bool) -> str:
+        if function in _GIVING_UP:
+            return (
+                "The code has called abort or exit, or failed an assertion. If it found no random generator, "
+                "name that in 'randomness'."
+            )
         if fault.status == Status.TOO_MANY_INSTRUCTIONS and not masked:
             return "With the masks off every random word is 0, so a loop that waits for another never ends."
         if fault.status == Status.TOO_MANY_INSTRUCTIONS:
+            lowered = self.manifest.max_instructions < limits.INSTRUCTIONS
             return (
                 "The 'entry' must be a function that returns. If it waits for a peripheral, give that a "
-                "'fill' in 'memory'; if it is only long, raise 'max_instructions'."
+                "'fill' in 'memory'." + " If it is only long, raise 'max_instructions'." * lowered
             )
         if fault.status == Status.UNLIFTED_CODE:
             return "Check 'arguments' and 'setup' for a function pointer that is not set."

@@ -103,6 +103,7 @@ class Output(Variable):
 class ProbeSettings(Variable):
     symbol: Annotated[Names, Field(min_length=1)]
     at: Point
+    mask: Variable | None = optional()
     word: int = Field(0, ge=0)
     words: int = Field(1, ge=1)
     planes: int | None = optional(ge=1, le=8)

@@ -34,9 +34,10 @@ class MemoryMap:
         self._buffers: dict[str, Symbol] = {}
         for number, memory in enumerate(manifest.memory):
             self._map(("memory", number), memory.start, memory.bytes, memory.fill)
-        if {"_sbrk", "sbrk"} & elf.functions.keys():
-            for name in {"end", "_end"} & self.variables.keys():
-                self._map(("elf",), self.variables[name].address & ~3, _HEAP_BYTES)
+        data_end = self.variables.get("end") or self.variables.get("_end")
+        self._heap = data_end.address & ~3 if data_end and {"_sbrk", "sbrk"} & elf.functions.keys() else None
+        if self._heap is not None:
+            self._map(("elf",), self._heap, _HEAP_BYTES)
         self._stack = self._room(("stack_bytes",), _STACK_TOP - manifest.stack_bytes, manifest.stack_bytes)
         for name, size in manifest.buffers.items():
             if name in self.variables or name in manifest.declared_sizes():
@@ -126,6 +127,9 @@ class MemoryMap:
             return f"For SCA_RANDOM, the manifest needs 'randomness: {{address: {_SCA_RANDOM:#x}}}'."
         if 0 < self._stack.address - address <= 1 << 20:
             return f"The stack has overflowed. Raise 'stack_bytes' above {self._stack.size}."
+        if self._heap is not None and 0 <= (used := address - self._heap) < limits.RAM_BYTES // 4:
+            more = f"{{start: {self._heap:#x}, bytes: {2 * used}}}"
+            return f"That is past the end of the heap. For a larger one, add 'memory: [{more}]'."
         if address < 256:
             return "That is a null pointer. Check the manifest's 'arguments', and its 'setup' calls."
         named = {name: at for name, at in (self.variables | self._buffers).items() if at.size}

@@ -1,6 +1,7 @@
 """From an instruction's address to its function and source line, through DWARF."""
 
 import bisect
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
@@ -91,7 +92,9 @@ def _file_names(program: Any, built_in: Path) -> dict[int, str]:
         number: PurePosixPath(_text(folders.get(entry.dir_index, b".")), _text(entry.name))
         for number, entry in enumerate(program["file_entry"], first)
     }
-    return {number: str(path).removeprefix(f"{built_in.as_posix()}/") for number, path in paths.items()}
+    # A library's paths climb out of the deep folder that it was built in.
+    noise = re.compile(rf"^{re.escape(built_in.as_posix())}/|^(\.\./){{5,}}")
+    return {number: noise.sub("", str(path)) for number, path in paths.items()}
 
 
 def _line_rows(program: Any, files: dict[int, str]) -> Iterator[tuple[int, str | None, int | None]]:

@@ -149,7 +149,20 @@ class Variables:
 
     def probe_place(self, name: str, probe: ProbeSettings) -> Place:
         skipped, size = self._word_bytes * probe.word, self._word_bytes * probe.words
-        whole = self.place(("probes", name), probe, probe.bytes or skipped + size)
+        variable = probe.model_copy(update={"shared": False}) if probe.mask else probe
+        whole = self.place(("probes", name), variable, probe.bytes or skipped + size)
+        if probe.mask:
+            if self._shares != 2 or self._cipher.modulus:
+                raise self._manifest.error(
+                    ("probes", name, "mask"), "suits only 2 Boolean shares. Remove it."
+                )
+            mask = self.place(
+                ("probes", name, "mask"),
+                probe.mask.model_copy(update={"shared": False, "layout": "bytes"}),
+                1,
+            )
+            masks = np.where(whole.addresses == NOWHERE, NOWHERE, mask.addresses.max())
+            whole = Place(np.hstack([whole.addresses, masks]), whole.size)
         if probe.bytes and "words" not in probe.model_fields_set:
             size = probe.bytes - skipped
         if not 0 < size <= whole.size - skipped:

@@ -1,7 +1,6 @@
 """What the engine must know about an instruction set beyond what pypcode's description says."""
 
-import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ class Decoded(NamedTuple):
     size: int
     text: str
     pcode: list[Any] | None  # None where the bytes are not an instruction that can be emulated
+    operands: tuple[str, ...] = ()  # the registers that it reads, as they reach the operand buses
     # Where pypcode's description differs from the processor's manual:
     forgets_shifter_carry: bool = False
     misreads_shift_by_32: bool = False
@@ -33,15 +33,6 @@ class Isa:
     quotient_by_zero: int = 0
     # pypcode's placeholders, with what they give on one core without interrupts or a cache.
     placeholders: Mapping[str, int | str] = field(default_factory=dict)
-
-    def in_bus_order(self, text: str, sources: Collection[str]) -> list[str]:
-        """Source registers as they reach the operand buses: as written, but addresses before stored data."""
-        before, *address = re.split(r"[\[(]", text, maxsplit=1)
-        named = re.findall(r"\w+", " ".join([*address, before]))
-        if not address:  # a destination that is also a source counts where it is named last
-            named = list(dict.fromkeys(reversed(named)))[::-1]
-        implied = sorted(set(sources) - set(named))
-        return [name for name in dict.fromkeys(implied + named) if name in sources]
 
 
 def translated(context: Any, raw: bytes, address: int) -> Decoded:

@@ -57,7 +57,6 @@ class _Lifter(Arithmetic):
         self.isa, self.decoded = isa, decoded
         self.next_address = decoded.address + decoded.size
         self.values: dict[int | str, Value] = {}
-        self.sources: set[str] = set()
         self.transfers: list[tuple[Cell, Cell]] = []  # address and data
 
     def lift(self) -> Instruction:
@@ -82,9 +81,12 @@ class _Lifter(Arithmetic):
             else:
                 raise Unsupported
         leaving, successors = self._leave(jump)
-        sources = self.isa.in_bus_order(self.decoded.text, self.sources)
+        sources = self.decoded.operands
         self.code[body_start or 0 : body_start or 0] = [
-            self._drive(Component.OPERAND_B if position else Component.OPERAND_A, register)
+            self._drive(
+                Component.OPERAND_B if position else Component.OPERAND_A,
+                0 if register == "zero" else register,
+            )
             for position, register in enumerate(sources)
         ]
         for at, data in self.transfers[:: -1 if self.decoded.transfers_backwards else 1]:
@@ -99,9 +101,7 @@ class _Lifter(Arithmetic):
             self.code += [skip, retire, MicroOp(Op.JUMP_IF, a=1, detail=self.next_address)]
             successors.append(self.next_address)
         returns_to = self.next_address if jump and jump.opcode.name.startswith("CALL") else None
-        return Instruction(
-            *self.decoded[:3], self.code, tuple(successors), tuple(sources), destinations, returns_to
-        )
+        return Instruction(*self.decoded[:3], self.code, tuple(successors), sources, destinations, returns_to)
 
     def _leave(self, jump: Any) -> tuple[Code, list[int]]:
         """What follows the sample of an instruction that jumps, and where it may lead."""
@@ -112,7 +112,7 @@ class _Lifter(Arithmetic):
         if name in ("BRANCHIND", "CALLIND", "RETURN"):
             place, pointer = self._place(target)[0], self._read(target).low
             if place in self.isa.registers:  # `c.jalr ra` goes where the register pointed before
-                self.sources.add(pointer := str(place))
+                pointer = str(place)
             return [MicroOp(Op.JUMP_TO, a=self.emit(Op.AND, pointer, 0xFFFFFFFE))], returns_to
         if target.space.name != "ram":
             raise Unsupported
@@ -203,8 +203,6 @@ class _Lifter(Arithmetic):
         if node.space.name == "ram":
             return self._load(node.offset, node.size)
         place, first_byte = self._place(node)
-        if place in self.isa.registers and place not in self.values:
-            self.sources.add(str(place))
         whole = self._value(place)
         if whole.size < node.size:
             raise Unsupported
