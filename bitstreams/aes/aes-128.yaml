@@ -1,4 +1,4 @@
-# Masked AES-128. docs/hardware.md explains each setting.
+# Masked AES-128. docs/own-hardware.md explains each setting.
 name: aes-128
 cipher: aes-128
 platform: rtl

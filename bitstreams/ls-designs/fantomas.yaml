@@ -1,4 +1,4 @@
-# Masked Fantomas. docs/hardware.md explains each setting.
+# Masked Fantomas. docs/own-hardware.md explains each setting.
 name: fantomas
 cipher: fantomas
 platform: rtl

@@ -1,4 +1,4 @@
-# Masked NOEKEON with a direct key. docs/hardware.md explains each setting.
+# Masked NOEKEON with a direct key. docs/own-hardware.md explains each setting.
 name: noekeon
 cipher: noekeon
 platform: rtl

@@ -1,4 +1,4 @@
-# Masked PRIMATE-80: p1 on a key and a nonce. docs/hardware.md explains each setting.
+# Masked PRIMATE-80: p1 on a key and a nonce. docs/own-hardware.md explains each setting.
 name: primate-80
 cipher: primate-80
 platform: rtl

@@ -1,4 +1,4 @@
-# Masked Pyjamask-128. docs/hardware.md explains each setting.
+# Masked Pyjamask-128. docs/own-hardware.md explains each setting.
 name: pyjamask-128
 cipher: pyjamask-128
 platform: rtl

@@ -1,4 +1,4 @@
-# Masked small-pSquare with one tweak. docs/hardware.md explains each setting.
+# Masked small-pSquare with one tweak. docs/own-hardware.md explains each setting.
 name: small-psquare-1
 cipher: small-psquare-1
 platform: rtl

@@ -1,4 +1,4 @@
-# Masked AES-128. docs/targets.md explains each setting.
+# Masked AES-128. docs/own-firmware.md explains each setting.
 name: aes-128
 cipher: aes-128
 platform: cortex-m4

@@ -1,4 +1,4 @@
-# Masked Fantomas. docs/targets.md explains each setting.
+# Masked Fantomas. docs/own-firmware.md explains each setting.
 name: fantomas
 cipher: fantomas
 platform: cortex-m4

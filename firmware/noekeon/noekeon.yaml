@@ -1,4 +1,4 @@
-# Masked NOEKEON with a direct key. docs/targets.md explains each setting.
+# Masked NOEKEON with a direct key. docs/own-firmware.md explains each setting.
 name: noekeon
 cipher: noekeon
 platform: cortex-m4

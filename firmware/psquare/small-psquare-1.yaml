@@ -1,4 +1,4 @@
-# Masked small-pSquare with one tweak. docs/targets.md explains each setting.
+# Masked small-pSquare with one tweak. docs/own-firmware.md explains each setting.
 name: small-psquare-1
 cipher: small-psquare-1
 platform: cortex-m4

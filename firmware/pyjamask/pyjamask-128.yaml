@@ -1,4 +1,4 @@
-# Masked Pyjamask-128. docs/targets.md explains each setting.
+# Masked Pyjamask-128. docs/own-firmware.md explains each setting.
 name: pyjamask-128
 cipher: pyjamask-128
 platform: cortex-m4

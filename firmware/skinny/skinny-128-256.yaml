@@ -1,4 +1,4 @@
-# Masked SKINNY-128-256. docs/targets.md explains each setting.
+# Masked SKINNY-128-256. docs/own-firmware.md explains each setting.
 name: skinny-128-256
 cipher: skinny-128-256
 platform: cortex-m4

@@ -89,5 +89,5 @@ class TargetManifest(Settings):
     def error(self, path: documents.KeyPath, message: str) -> InputError:
         return self._document.error(path, message)
 
-    def blaming(self, *setting: str) -> AbstractContextManager[None]:
+    def blaming(self, *setting: str | int) -> AbstractContextManager[None]:
         return self._document.blaming(setting)

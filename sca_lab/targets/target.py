@@ -48,6 +48,10 @@ class Usage(NamedTuple):
         return cipher.sized(self.message_bytes, self.ad_bytes)
 
 
+def _setting_of(value: str) -> tuple[str, ...]:
+    return (value,) if value == "output" else ("inputs", value)
+
+
 class Target(ABC, Generic[M]):
     operation = "encrypt"
 
@@ -61,15 +65,21 @@ class Target(ABC, Generic[M]):
         self.manifest: M = manifest
         self.shares, self.variant = shares, variant or next(iter(manifest.variants), None)
         self.cipher = manifest.reference or self._unmodelled()
+        known = self.cipher.input_sizes | {"output": self.cipher.output_bytes}
+        for name, at in (*manifest.inputs, ("output", manifest.output)):
+            if at and at.bytes not in (None, known.get(name)):
+                message = (
+                    f"has {known.get(name, 0)} bytes in {self.cipher.name}, not {at.bytes}. Remove 'bytes'."
+                )
+                raise manifest.error(_setting_of(name), message)
 
     def _unmodelled(self) -> Unmodelled:
         sizes = self.manifest.declared_sizes()
-        if "plaintext" not in sizes:
+        if "plaintext" not in sizes or "state" in sizes:
             raise self.manifest.error(("inputs",), "needs a 'plaintext', the input that is fixed or random.")
         for name in (name for name, size in sizes.items() if not size):
-            setting = (name,) if name == "output" else ("inputs", name)
             raise self.manifest.error(
-                setting, "needs 'bytes', its size, since the manifest names no 'cipher'."
+                _setting_of(name), "needs 'bytes', its size, since the manifest names no 'cipher'."
             )
         masks = MaskKeys.of(0, "other masks")
         return Unmodelled(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator, model_validator
@@ -93,6 +93,7 @@ class Port(Settings):
     ]
     shared: bool = True
     bits: int | None = optional(ge=1, le=1 << 16)  # of one share
+    bytes: int | None = optional(ge=1, le=1 << 13)
     layout: Annotated[str, BeforeValidator(lambda given: _layout(given))] | None = optional()
     byte_order: ByteOrder = optional("little")
     last_first: bool = optional(False)
@@ -208,9 +209,9 @@ class RtlManifest(TargetManifest, Variant):
             raise manifest.error(("latency",), "is not used where the sequence reads the output. Remove it.")
         return manifest
 
-    def blaming(self, *setting: str | int) -> AbstractContextManager[None]:
-        """A step of a sequence is known by its number."""
-        return self._document.blaming(setting)
+    def declared_sizes(self) -> dict[str, int | None]:
+        ports = (*self.inputs, ("output", self.output))
+        return {name: at.bytes or (at.bits and -(-at.bits // 8)) for name, at in ports if at}
 
     @property
     def is_netlist(self) -> bool:
