@@ -3,12 +3,9 @@
 import re
 from pathlib import Path
 
-import pytest
-
 from sca_lab.campaign.schema import Campaign
 from sca_lab.support import documents
-from sca_lab.targets.manifest import Manifest
-from sca_lab.targets.rtl.manifest import RtlManifest
+from sca_lab.targets.firmware_manifest import Manifest
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -24,14 +21,36 @@ def test_python_examples(capsys):
     assert capsys.readouterr().out.startswith("leakage ")
 
 
-@pytest.mark.parametrize(
-    ("page", "schema"), [("campaigns.md", Campaign), ("targets.md", Manifest), ("hardware.md", RtlManifest)]
-)
-def test_yaml_examples(page, schema):
-    for text in examples(page, "yaml"):
-        document = documents.parse(text, page)
+def test_campaign_examples():
+    for text in examples("campaigns.md", "yaml"):
+        document = documents.parse(text, "campaigns.md")
         document.data.setdefault("name", "example")
-        assert (Campaign.of(document, ROOT) if schema is Campaign else schema.from_document(document)).name
+        assert Campaign.of(document, ROOT).name
+
+
+def test_the_firmware_manual_has_valid_examples_and_every_setting():
+    whole, *parts = (documents.parse(text, "page").data for text in examples("own-firmware.md", "yaml"))
+    for part in ({}, *parts):
+        assert Manifest.model_validate(whole | part).entry == "aes"
+    words = set(re.findall(r"\w+", (ROOT / "docs/own-firmware.md").read_text("utf-8")))
+    schema = Manifest.model_json_schema()
+    assert {name for part in (schema, *schema["$defs"].values()) for name in part["properties"]} <= words
+
+
+def test_links_between_pages():
+    for page in (
+        ROOT / "README.md",
+        ROOT / "CHANGELOG.md",
+        ROOT / "reports/README.md",
+        *ROOT.glob("docs/*.md"),
+    ):
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            linked = page.parent / (file or page.name)
+            assert linked.exists(), (page.name, file)
+            titles = re.findall(r"(?m)^#+ (.*)", linked.read_text("utf-8")) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles], (
+                page.name
+            )
 
 
 def test_packages_import_only_from_rows_below():
