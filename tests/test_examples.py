@@ -31,6 +31,27 @@ def test_firmware(cli, example, variant, line, component):
     assert component in [each["name"] for each in leak["components"]]
 
 
+@pytest.mark.parametrize(("example", "net"), [("verilog", "cross0"), ("dom-sbox", "high_halves")])
+def test_hardware(cli, example, net):
+    cli("init", "--example", example)
+    assert cli("analyze", "campaign.yaml", "--json")["verdict"] == "none-detected"
+    flawed = cli("run", "campaign.yaml", "--set", "target.variant=flawed", "--out", "flawed", "--json")
+    assert flawed["verdict"] == "leakage"
+    assert net in flawed["tvla"]["nets"]["strongest"][0]["name"]
+
+
+def test_a_variant_has_its_own_latency_and_a_function_makes_no_flip_flop(cli):
+    cli("init", "--example", "verilog")
+    design, manifest = Path("dom_and.v"), Path("target.yaml")
+    later = """function [7:0] sum(input [7:0] a, b); sum = a ^ b; endfunction
+        reg [7:0] z0, z1; always @(posedge clk) {z0, z1} <= {sum(inner0, cross0), sum(inner1, cross1)};
+        assign {y0, y1} = FLAWED ? {z0, z1} : {inner0 ^ cross0, inner1 ^ cross1}; endmodule"""
+    design.write_text(design.read_text().split("assign y0")[0] + later)
+    manifest.write_text(manifest.read_text().replace("flawed: {", "flawed: {latency: 2, "))
+    cost = cli("cost", manifest, "--variant", "flawed", "--json")
+    assert (cost["cycles"], cost["flip_flops"]) == (2, 48)
+
+
 @pytest.mark.skipif(not shutil.which("arm-none-eabi-gcc"), reason="arm-none-eabi-gcc is not on PATH")
 def test_the_table_masked_aes_is_clean_only_under_value(cli):
     cli("init", "--example", "table-aes")

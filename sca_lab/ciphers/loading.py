@@ -21,7 +21,10 @@ def _instance(found: Any, origin: str, source: bytes) -> Cipher:
         raise InputError(f"{origin} is not a cipher. Make it a subclass of sca_lab.ciphers.UserCipher.")
     for name, kind in (("name", str), ("key_bytes", int), ("block_bytes", int)):
         if not (isinstance(value := getattr(cipher, name, None), kind) and value):
-            raise InputError(f"The cipher of {origin} has no '{name}'. Set it in the class.")
+            keyless = " For a target without a key, name no cipher, and give it 'vectors'." * (
+                name == "key_bytes"
+            )
+            raise InputError(f"The cipher of {origin} has no '{name}'. Set it in the class.{keyless}")
     cipher.source_sha256 = hashlib.sha256(source).hexdigest()
     return cipher
 

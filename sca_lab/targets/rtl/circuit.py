@@ -59,7 +59,10 @@ class Circuit(Target[RtlManifest]):
         self._uncounted = compile_cycle(
             self.netlist, (), np.zeros(len(self.netlist), int), np.zeros((0, 1, 1), int)
         )
-        self.timeline = timeline = Timeline(manifest, self.netlist, self.ports, self._watch)
+        timed = (
+            manifest if chosen.latency is None else manifest.model_copy(update={"latency": chosen.latency})
+        )
+        self.timeline = timeline = Timeline(timed, self.netlist, self.ports, self._watch)
         self._plain = Simulator(self._uncounted, timeline.drive)
         self.latency, self._visits = timeline.reads[-1], dict(timeline.visits)
         # The cycle, the net and the plane expected, for every cycle of every wait.

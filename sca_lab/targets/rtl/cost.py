@@ -41,7 +41,7 @@ def cost_of(circuit: Circuit) -> dict[str, Any]:
         "flip_flops": cells.get("DFF", 0),
         "logic_depth": int(circuit.netlist.levels.max()),
         "cycles": circuit.latency,
-        "cycles_per_round": round(circuit.latency / circuit.cipher.rounds, 2),
+        "cycles_per_round": circuit.cipher.rounds and round(circuit.latency / circuit.cipher.rounds, 2),
         "random_bits_per_cycle": circuit.ports.random_bits,
         "cells": cells,
     }

@@ -157,6 +157,7 @@ class Architecture(Variant):
 
     top: Identifier | None = optional()
     groups: Names | None = optional()
+    latency: int | None = optional(ge=0, le=limits.CYCLES)
 
 
 class RtlManifest(TargetManifest, Variant):
@@ -197,6 +198,11 @@ class RtlManifest(TargetManifest, Variant):
             raise manifest.error(
                 ("reader",), "slang simplifies logic, so it cannot read a netlist. Remove it."
             )
+        for name, variant in manifest.variants.items():
+            if variant.latency is not None and manifest.latency is None:
+                raise manifest.error(
+                    ("variants", name, "latency"), "replaces the manifest's own. Give that too."
+                )
         named = manifest.ports.model_fields_set
         if manifest.sequence and "start" in named:
             raise manifest.error(("ports", "start"), "is not used with a 'sequence'. Set the port there.")

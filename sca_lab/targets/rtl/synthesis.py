@@ -20,13 +20,14 @@ from sca_lab.targets.rtl.manifest import RtlManifest
 
 _LIBERTY_OPTIONS = "-nooverwrite -ignore_miss_func -ignore_miss_dir -ignore_miss_data_latch -ignore_buses"
 _SLANG_OPTIONS = "-j 1 --no-proc --single-unit --keep-hierarchy --ignore-assertions --ignore-timing"
+# Yosys makes flip-flops for the variables of a function that a clocked block calls. They are not kept.
 _PASSES = """
 proc
 delete t:$print t:$check
 setattr -set register 1 t:$*dff* %x:+[Q] w:* %i
 memory_collect
 memory_map
-setattr -set keep 1 t:$*dff*
+setattr -set keep 1 t:$*dff* w:*$func$* %ci1:+[Q] %d
 async2sync t:$adff t:$aldff t:$dffsr
 setundef -zero
 opt_expr
