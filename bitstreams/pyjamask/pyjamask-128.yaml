@@ -14,7 +14,9 @@ windows:
   two-rounds: {start: 0, stop: {label: round_done, visit: 2, after: 1}}
   first-round: {start: 0, stop: {label: round_done, after: 1}}
   cipher: {start: 0, stop: {label: done, after: 1}}
-probe_window: first-round
+  loading: {start: 0, stop: 4}
+# In the serial core, some bits pass so many registers later on that they would take all points of interest.
+probe_window: loading
 groups: ["sbox[*]", "loop.word[*]"]
 # Until the end, the output port shows what the state is about to load.
 probes:
