@@ -49,6 +49,24 @@ def test_the_manuals_model_checks_firmware_and_leads_both_attacks_to_the_key():
         sca_lab.run("c.yaml")
 
 
+def test_a_changed_model_gives_new_results_on_the_same_file(rng):
+    plaintext = rng.integers(0, 256, (500, 4), np.uint8)
+    Path("toy.py").write_text(MODEL)
+    y = sca_lab.ciphers.get("toy.py").intermediates(bytes(4), plaintext)["y"]
+    weights = np.unpackbits(y[..., None], axis=2).sum(axis=2) + rng.normal(0, 0.5, y.shape)
+    np.savez("set.npz", traces=weights, plaintext=plaintext, key=0 * plaintext)
+    write(
+        target={"cipher": "toy.py"}, datasets={"attack": {"file": "set.npz"}}, analyses={"cpa": {}, "snr": {}}
+    )
+    right = sca_lab.analyze("c.yaml")
+    Path("toy.py").write_text(
+        MODEL.replace("12, 5, 6, 11, 9, 0", "0, 9, 11, 6, 5, 12").replace('"added"', '"sum"')
+    )
+    resumed, fresh = sca_lab.analyze("c.yaml"), sca_lab.analyze("c.yaml", "fresh")
+    assert right["cpa"] != resumed["cpa"] == fresh["cpa"]
+    assert right["snr"] != resumed["snr"] == fresh["snr"]
+
+
 def test_a_model_from_an_entry_point_attacks_a_file(cli, rng, monkeypatch):
     Path("toy_models.py").write_text(MODEL)
     Path("toy-1.dist-info").mkdir()
@@ -87,7 +105,9 @@ def test_without_a_model_a_masked_key_varies_and_the_store_has_the_targets_outpu
     inputs = {"plaintext": {"symbol": "a", "bytes": 4}, "key": {"symbol": "b", "bytes": 4}}
     target = {"manifest": manifest(code, inputs=inputs, output={"same_as": "plaintext"})}
     campaign = write(target=target, scope={"model": "value"}, datasets={"fixed-vs-random": {"traces": 2000}})
-    assert cli("run", campaign, "--json")["verdict"] == "leakage"
+    results = cli("run", campaign, "--json")
+    assert results["verdict"] == "leakage"
+    assert "names no 'randomness'" in results["reason"]
     store = zarr.open("runs/c/fixed-vs-random.zarr")
     assert (store["ciphertext"][:] == store["key"][:] ^ store["plaintext"][:]).all()
     assert "Set it in the manifest" in cli("run", campaign, "--set", "analyses.cpa=true", code=2)

@@ -122,7 +122,7 @@ def _describe_target(plan: Plan) -> dict[str, Any]:
     if plan.scope is None:
         stated = plan.campaign.target
         return {
-            "cipher": plan.cipher and plan.cipher.name,
+            **(plan.cipher.describe() if plan.cipher else {"cipher": None}),
             "platform": stated.platform,
             "shares": stated.shares,
         }
@@ -131,6 +131,7 @@ def _describe_target(plan: Plan) -> dict[str, Any]:
     return (
         target.describe()
         | {"public_inputs": target.public_inputs}
+        | target.caveats()
         | ({"cost": cost_of(target, bool(plan.cost and plan.cost.board))} if costed else {})
     )
 

@@ -36,6 +36,10 @@ def decide(results: Results) -> Results:
     gaps, cleared = list(_gaps(results)), list(_cleared(results))
     if findings:
         verdict, reason = LEAKAGE, f"{findings[0]} This breaks the claim of order {claimed}."
+        if results["target"].get("without_randomness"):
+            reason += (
+                " The manifest names no 'randomness', so any masks that the code draws are always the same."
+            )
         reason = " ".join([reason, *_limits_of_a_finding(results)])
         gaps = list(_failed_negative_control(results))
     elif gaps:
@@ -93,6 +97,8 @@ def _limits_of_a_pass(results: Results) -> Iterator[str]:
     if "message_bytes" in target:
         lengths = f"{target['message_bytes']} bytes of message and {target['ad_bytes']} of associated data"
         yield f"Only {lengths} were tested; other lengths run other code."
+    if target.get("outputs_unconfirmed"):
+        yield "The outputs agree across masks, but no model or vector confirms that they are right."
     if "operation" in target:
         yield "This is about decryption, of valid ciphertexts."
     tvla = results["tvla"]
@@ -118,6 +124,8 @@ def _where(results: Results, order: int, sample: int) -> str:
         net = f", most of all at {leak['nets'][0]['name']}" if leak.get("nets") else ""
         return f"in cycle {leak['cycle']} under the {leak['model']} model, in {leak['group']}{net}"
     line = f", in {leak['function']} at {leak['file']}:{leak['line']}" if leak.get("file") else ""
+    if not line and leak.get("address"):
+        line = f", in {leak['function']} at {leak['address']}"
     stored = preprocessing.stored_span(_record(results, results["tvla"]), [sample])[0]
     return f"at sample {sample}{f' (stored sample {stored})' * (stored != sample)}{line}"
 

@@ -41,6 +41,9 @@ class Cipher(ABC):
         """It changes with a user's code, so that results of an earlier version are not reused."""
         return " ".join(filter(None, [self.name, self.source_sha256]))
 
+    def describe(self) -> dict[str, str]:
+        return {"cipher": self.name} | ({"cipher_sha256": self.source_sha256} if self.source_sha256 else {})
+
     @property
     def output_bytes(self) -> int:
         return self.block_bytes

@@ -65,7 +65,9 @@ def verdict(results: Result) -> Iterator[str]:
             (
                 "",
                 f"|t| {leak['abs_t']:.1f}",
-                f"{leak['file']}:{leak['line']}",
+                f"{leak['file']}:{leak['line']}"
+                if leak["file"]
+                else f"{leak['function']} at {leak['address']}",
                 leak["instruction"],
                 ", ".join(part["name"] for part in leak["components"]),
             )

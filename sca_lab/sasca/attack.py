@@ -119,6 +119,11 @@ def profiled_attack(
     if not (signals := _signals_in(graph, snr, len(key_words))):
         graph = graph.by_planes()
         signals = _signals_in(graph, snr, len(key_words))
+    if not signals and snr.signals.kind == "probes":
+        raise InputError(
+            f"No probe of {profiling.name} is one that the attack on {cipher.name} uses. Probe all of one of "
+            f"these: {intermediates}. For unmasked code, you can also remove the probes."
+        )
     if not signals:
         raise InputError(
             f"{profiling.name} has no known values to profile. It needs its keys and plaintexts, or probes "
@@ -148,7 +153,9 @@ def profiled_attack(
         public,
     )
     identity = (
-        [profiling.provenance, profiling.n_traces, cipher.name, settings.model_dump()] if save_in else None
+        [profiling.provenance, profiling.n_traces, cipher.identity, settings.model_dump()]
+        if save_in
+        else None
     )
     total, observed = scan.run(cuts, lambda total: total["scores"], save_in, identity)
     sums = dict(zip(cuts, observed, strict=True))

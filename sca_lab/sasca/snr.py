@@ -115,7 +115,7 @@ def survey(
 ) -> Survey:
     """The SNR of every byte of every share of every signal; by default, of those that the source has."""
     settings = settings or SnrSettings()
-    identity = [settings.classes, cipher and cipher.name, *(signals.items if signals else ())]
+    identity = [settings.classes, cipher and cipher.identity, *(signals.items if signals else ())]
     signals = signals or signals_of(source, cipher)
     samples, classes = source.sample_range(settings.samples), settings.classes
     n_classes = signals.n_classes if classes == "value" else 9

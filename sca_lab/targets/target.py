@@ -109,11 +109,21 @@ class Target(ABC, Generic[M]):
     def encrypt(self, traces: range, inputs: Mapping[str, Bytes], masks: MaskKeys | None) -> Bytes:
         """Share the inputs, run to the end, and add up the output's shares."""
 
+    def caveats(self) -> dict[str, bool]:
+        """What a verdict must mention."""
+        manifest = self.manifest
+        found = {
+            "outputs_unconfirmed": not (manifest.reference or manifest.vectors),
+            "without_randomness": isinstance(manifest, Manifest)
+            and self.shares > 1
+            and not manifest.randomness,
+        }
+        return {name: True for name, applies in found.items() if applies}
+
     def describe(self) -> dict[str, Any]:
         return {
             "name": self.manifest.name,
-            "cipher": self.manifest.cipher and self.cipher.name,
-            **({"cipher_sha256": self.cipher.source_sha256} if self.cipher.source_sha256 else {}),
+            **(self.cipher.describe() if self.manifest.reference else {"cipher": None}),
             "platform": self.manifest.platform,
             "shares": self.shares,
             "variant": self.variant,

@@ -64,7 +64,7 @@ def choose(source: TraceSource, selector: str | None = None, cipher: Cipher | No
         values = values if byte is None else values[:, int(byte), None]
         return values if bit is None else (values.astype(np.int64) >> int(bit)) & 1
 
-    return replace(_two_valued(source, selector, fields, selected), details=cipher and cipher.name)
+    return replace(_two_valued(source, selector, fields, selected), details=cipher and cipher.identity)
 
 
 def _values(
