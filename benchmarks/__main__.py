@@ -12,6 +12,7 @@ SUITES = (
     "attack",
     "store",
     "importing",
+    "preprocessing",
     "memory",
     "streams",
     "faults",

@@ -74,7 +74,7 @@ def test_import_keeps_every_value(name, write, fields, arrays):
         (["missing.npy"], "no file missing.npy"),
         (["traces.doc"], "must end in"),
         (["pickled.npy"], "Cannot read pickled.npy"),
-        (["one.npy"], "shaped (traces, samples)"),
+        (["cube.npy"], "shaped (traces, samples)"),
         (["free.h5"], "--field traces=NAME"),
         (["traces.npy", "--field", "plaintext=short.npy"], "one row for each trace"),
         (["traces.npy", "--field", "plaintext=traces.npy"], "outside 0 to 255"),
@@ -89,7 +89,7 @@ def test_bad_imports_name_the_cause_and_leave_nothing(arguments, message, arrays
     for name, values in {
         "traces": traces,
         "short": data[:9],
-        "one": traces[0],
+        "cube": traces.reshape(2, 20, -1),
         "pickled": np.array([{}], object),
     }.items():
         np.save(name, values)
@@ -157,8 +157,7 @@ def test_the_identity_of_a_file_stays_as_stores_and_run_folders_know_it(arrays, 
     }
     trace_files.write_ascad("ascad.h5", *arrays)
     about = cli("info", "ascad.h5", "--field", "traces=Attack_traces/traces", "--json")
-    assert list(about["fields"]) == ["labels"]
-    assert about["notes"][0].endswith("add --field traces=Attack_traces")
+    assert {"labels", "plaintext", "ciphertext", "masks"} <= set(about["fields"])
     assert "with one of: Attack_traces, Profiling_traces" in cli("info", "ascad.h5", code=2)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 import sca_lab
+from sca_lab.cli.common import json_option, show
 
 
 @click.command()
@@ -17,12 +18,14 @@ import sca_lab
     metavar="NAME",
     help="c, verilog, table-aes, risc-v or dom-sbox.",
 )
-def init(folder: str, example: str) -> None:
+@json_option
+def init(folder: str, example: str, as_json: bool) -> None:
     """Write a small working project to edit: code, a manifest and a campaign."""
     files = sca_lab.init(folder, example)
-    click.echo(f"Wrote {', '.join(file.name for file in files)}. Next:")
-    if Path(folder) != Path():
-        click.echo(f"  cd {shlex.quote(folder)}")
-    if Path(folder, "Makefile") in files:
-        click.echo("  make")
-    click.echo("  sca-lab run campaign.yaml")
+    steps = [
+        *[f"cd {shlex.quote(folder)}"] * (Path(folder) != Path()),
+        *["make"] * (Path(folder, "Makefile") in files),
+        "sca-lab run campaign.yaml",
+    ]
+    said = [f"Wrote {', '.join(file.name for file in files)}. Next:", *(f"  {step}" for step in steps)]
+    show({"files": list(map(str, files))}, as_json, lambda _: said)

@@ -73,7 +73,12 @@ def _labels(model: CpaModel, batch: Batch) -> np.ndarray:
 
 
 def _peaks(
-    source: TraceSource, model: CpaModel, samples: range, counts: list[int], save_in: Path | None
+    source: TraceSource,
+    cipher: Cipher,
+    model: CpaModel,
+    samples: range,
+    counts: list[int],
+    save_in: Path | None,
 ) -> np.ndarray:
     """Shaped counts × (signed r, sample) × words × guesses.
 
@@ -86,13 +91,12 @@ def _peaks(
 
     words = _labels(model, source.read(range(1), range(0), model.needs)).shape[1]
     best, table = None, model.table.reshape(len(model.table), -1)
+    identity = [cipher.identity, *model.needs, model.table.shape]
     for columns in passes(samples, 8 * words * min(table.shape)):
         scan: Scan[Any] = Scan(
             "CPA", source, lambda: new_correlation(table), feed, columns, model.needs, in_place=True
         )
-        peaks = np.array(
-            scan.run(counts, lambda total: total.peaks(), save_in, [*model.needs, model.table.shape])[1]
-        )
+        peaks = np.array(scan.run(counts, lambda total: total.peaks(), save_in, identity)[1])
         peaks[:, 1] += columns.start
         best = peaks if best is None else np.where(np.abs(peaks[:, :1]) > np.abs(best[:, :1]), peaks, best)
     assert best is not None
@@ -121,7 +125,7 @@ def _attack(
         source.shared_by_all(source.sample_range(settings.samples)),
         _counts(source.n_traces, settings.step),
     )
-    peaks = _peaks(source, model, samples, counts, save_in)
+    peaks = _peaks(source, cipher, model, samples, counts, save_in)
 
     strength = np.abs(peaks[:, 0])
     guesses = strength[-1].argmax(axis=1)

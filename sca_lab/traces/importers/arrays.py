@@ -80,8 +80,7 @@ class Contents:
     scales: dict[str, dict[str, Any]] = field(default_factory=dict)  # by array; "" speaks for all
     notes: dict[str, list[str]] = field(default_factory=dict)  # likewise; what the user should know
     files: dict[str, list[Path]] = field(default_factory=dict)  # likewise; those that hold the data
-    spare: set[str] = field(default_factory=set)  # arrays that the narrow rules of inference pass over
-    narrow: bool = False  # see `inference.infer`
+    spare: set[str] = field(default_factory=set)  # arrays that give way to a plain one of the same name
     either_way: bool = False  # a matrix may have its traces in its rows or in its columns
     channels: list[str] = field(default_factory=list)  # arrays that one acquisition recorded side by side
     counted: set[str] = field(default_factory=set)  # arrays whose rows are files numbered without a gap

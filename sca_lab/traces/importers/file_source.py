@@ -39,7 +39,7 @@ class FileSource(ArraySource):
             raise InputError(
                 f"'{bad[0]}' cannot name a field. Use a letter, then letters, digits, '_' or '-'."
             )
-        self.where, self._narrow = inference.infer(path, contents, given)
+        self.where = inference.infer(path, contents, given)
         self._array = array_behind(contents, self.where["traces"]) or ""
         self.notes = [note for key in {"": 0, self._array: 0} for note in contents.notes.get(key, [])]
         traces = self._places.find("traces", self.where["traces"])
@@ -48,7 +48,7 @@ class FileSource(ArraySource):
         if len(traces.shape) == 2 and (traces.shape[0] > limits.TRACES or traces.shape[1] > limits.SAMPLES):
             raise InputError(f"{path} declares {traces.shape} traces × samples; the limits are 10¹¹ and 10⁸.")
         if not contents.places.keys() - {"traces"}:
-            self.where |= inference.further_fields(contents, self.where, traces.shape[0], self._narrow)
+            self.where |= inference.further_fields(contents, self.where, traces.shape[0])
         if bad := [
             name for name in self.where if not inference.FIELD_NAME.fullmatch(name) or name == CHECKSUMS
         ]:
@@ -68,7 +68,7 @@ class FileSource(ArraySource):
 
     def _upright(self, traces: LazyArray, may_turn: bool) -> LazyArray:
         """With a trace in each row."""
-        if len(traces.shape) == 1 and not self._narrow:
+        if len(traces.shape) == 1:
             return traces.as_row()
         if not may_turn or len(traces.shape) != 2:
             return traces
@@ -155,10 +155,7 @@ class FileSource(ArraySource):
         return [*self.notes, *self._advice()]
 
     def _advice(self) -> Iterator[str]:
-        if self._narrow and (names := inference.passed_over(self._contents, self.where)):
-            group = self._array.rpartition("/")[0] or "/"
-            yield f"Not taken for inputs: {', '.join(names)}. To take them, add --field traces={group}"
-        elif "plaintext" not in self.fields and "data" not in self.fields:
+        if "plaintext" not in self.fields and "data" not in self.fields:
             inputs = [name for name, field in self.fields.items() if field.dtype == "uint8" and field.shape]
             if unnamed := [self.where[name] for name in inputs if name not in USUAL]:
                 yield (

@@ -16,7 +16,7 @@ from sca_lab.traces.importers.numpy_files import members
 def read_hdf5(path: Path) -> Contents:
     import h5py
 
-    file, contents = h5py.File(path, "r"), Contents({}, narrow=True)
+    file, contents = h5py.File(path, "r"), Contents({})
 
     def collect(link: str | bytes, item: Any) -> None:
         name = link if isinstance(link, str) else link.decode(errors="replace")  # bytes unless it is UTF-8

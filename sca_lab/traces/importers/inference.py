@@ -16,42 +16,34 @@ FIELD_NAME = re.compile(r"[a-z][a-z0-9_-]{0,63}")
 _WIDEST_INPUT = 64
 
 
-def infer(path: Path, contents: Contents, given: Mapping[str, str]) -> tuple[dict[str, str], bool]:
-    """The places of the traces and of the fields with a known meaning, and whether the narrow rules hold.
-
-    Stores and run folders know a file by its fields. So where an exact name leads to the traces of a .npy,
-    HDF5 or TRS file, the rules stay narrow for good: exact usual names, and no spare arrays.
-    """
+def infer(path: Path, contents: Contents, given: Mapping[str, str]) -> dict[str, str]:
+    """The places of the traces and of the fields with a known meaning."""
     where = dict(given)
-    narrow = contents.narrow and not any(
-        array_behind(contents, place, given.get("traces")) in contents.spare for place in given.values()
-    )
     if "traces" in where:
-        if not array_behind(contents, where["traces"]) and (found := _in_group(contents, where["traces"])):
-            where["traces"], narrow = found, False
+        if not array_behind(contents, where["traces"]):
+            where["traces"] = _in_group(contents, where["traces"]) or where["traces"]
     elif "traces" in contents.places:
         where["traces"] = contents.places["traces"]
-    elif narrow and len(exact := _named(contents, "traces", where, narrow)) == 1:
-        where["traces"] = exact[0]
     else:
-        where["traces"], narrow = _only_traces(path, contents, where), False
-    if not narrow and (name := array_behind(contents, where["traces"])) and "/" in name:
-        group, typed = PurePosixPath(name).parent, where["traces"]
-        where["traces"] = typed if "/" in typed else f"{group}/{typed}"
+        named = _named(contents, "traces", where)
+        where["traces"] = named[0] if len(named) == 1 else _only_traces(path, contents, where)
+    if (name := array_behind(contents, where["traces"])) and "/" in name and "/" not in where["traces"]:
+        where["traces"] = f"{PurePosixPath(name).parent}/{where['traces']}"
     where |= {field: place for field, place in contents.places.items() if field not in where}
     for field in USUAL:
-        if field not in where and len(named := _named(contents, field, where, narrow)) == 1:
+        if field not in where and len(named := _named(contents, field, where)) == 1:
             where[field] = named[0]
-    return where, narrow
+    return where
 
 
-def further_fields(contents: Contents, where: Mapping[str, str], count: int, narrow: bool) -> dict[str, str]:
+def further_fields(contents: Contents, where: Mapping[str, str], count: int) -> dict[str, str]:
     """Every other array beside the traces that has a row for each of them, under its own name."""
     found: dict[str, str] = {}
-    taken = {*where.values(), *contents.channels}
-    if not narrow:
-        taken |= {array_behind(contents, place, where["traces"]) or "" for place in where.values()}
-    for name in _unused(contents, where, narrow):
+    taken = {
+        *contents.channels,
+        *(array_behind(contents, place, where["traces"]) for place in where.values()),
+    }
+    for name in _unused(contents, where):
         field, array = field_name(name), contents.arrays[name]
         small = array.shape[0] == count and math.prod(array.shape[1:]) <= 1024 and array.dtype.kind in "biuf"
         # Fields with a meaning of their own are taken only where the user, or a usual name, says so.
@@ -61,31 +53,20 @@ def further_fields(contents: Contents, where: Mapping[str, str], count: int, nar
     return found
 
 
-def passed_over(contents: Contents, where: Mapping[str, str]) -> list[str]:
-    """The arrays that the wide rules would take for a field that is missing."""
-    return [name for field in USUAL if field not in where for name in _named(contents, field, where, False)]
-
-
-def _unused(contents: Contents, where: Mapping[str, str], narrow: bool) -> list[str]:
+def _unused(contents: Contents, where: Mapping[str, str]) -> list[str]:
     return [
-        name
-        for name in contents.arrays
-        if name not in where.values()
-        and is_near(name, where.get("traces"))
-        and not (narrow and name in contents.spare)
+        name for name in contents.arrays if name not in where.values() and is_near(name, where.get("traces"))
     ]
 
 
-def _named(contents: Contents, field: str, where: Mapping[str, str], narrow: bool) -> list[str]:
-    unused = _unused(contents, where, narrow)
-    if narrow:
-        return [name for name in unused if field_name(name) in USUAL[field]]
-    # A single number called `samples` or `traces` is a count.
-    return [
+def _named(contents: Contents, field: str, where: Mapping[str, str]) -> list[str]:
+    """Usual names come before other spellings. A single number called `samples` or `traces` is a count."""
+    named = [
         name
-        for name in unused
+        for name in _unused(contents, where)
         if contents.meaning_of(name) == field and _size(contents, name) > (field == "traces")
     ]
+    return [name for name in named if field_name(name) in USUAL[field]] or named
 
 
 def _size(contents: Contents, name: str) -> int:
@@ -124,7 +105,7 @@ def _in_group(contents: Contents, place: str) -> str | None:
 
 
 def _only_traces(path: Path, contents: Contents, where: Mapping[str, str]) -> str:
-    unused = [name for name in _unused(contents, where, False) if name + TRANSPOSED not in where.values()]
+    unused = [name for name in _unused(contents, where) if name + TRANSPOSED not in where.values()]
     found = _could_be_traces(contents, unused)
     if len(found) == 1:
         if not contents.channels and contents.meaning_of(found[0]) is None:

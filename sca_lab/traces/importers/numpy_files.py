@@ -101,7 +101,7 @@ def members(name: str, array: LazyArray) -> dict[str, LazyArray]:
 def read_npy(path: Path) -> Contents:
     if (array := npy_array(path)) is None:
         raise ValueError("it holds pickled Python objects, which are never loaded")
-    return Contents(members("", array)) if array.dtype.names else Contents({"traces": array}, narrow=True)
+    return Contents(members("", array)) if array.dtype.names else Contents({"traces": array})
 
 
 def read_npz(path: Path) -> Contents:

@@ -96,7 +96,7 @@ class Places:
         else:
             plain = [name for name in contents.arrays if name not in contents.spare]
             named = [name for name in contents.arrays if field in (meaning(name), field_name(name))]
-            found = plain if len(plain) == 1 and (contents.narrow or not named) else named
+            found = named or plain
         if len(found) != 1:
             raise InputError(
                 f"Cannot tell where {field} is in {path}. {contents.listing()} "

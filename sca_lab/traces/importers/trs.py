@@ -32,7 +32,7 @@ def read_trs(path: Path) -> Contents:
         return part(title + start, max(min(count, (data - start) // np.dtype(dtype).itemsize), 0), dtype)
 
     traces = part(title + data, header["NUMBER_SAMPLES"], SAMPLE_TYPES[header["SAMPLE_CODING"].name])
-    contents = Contents({"traces": traces}, scales={"": _scale(header)}, narrow=True)
+    contents = Contents({"traces": traces}, scales={"": _scale(header)})
     parameters = header.get("TRACE_PARAMETER_DEFINITIONS") or {}
     if SET_PARAMETER in header.get("TRACE_SET_PARAMETERS", {}):
         text = header["TRACE_SET_PARAMETERS"][SET_PARAMETER].value
