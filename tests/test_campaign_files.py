@@ -175,7 +175,7 @@ def test_shipped_campaigns_are_valid(name, cli):
             "key: {symbol: keys}",
             "inputs.key.symbol: no such variable. Did you mean 'key'?",
         ),
-        ("stop: end}", "stop: ende}", "no SCA_LABEL(ende)"),
+        ("stop: end}", "stop: ende}", "no such SCA_LABEL(ende)"),
         ("[pyjamask.c]", "[other.c]", "there is no file"),
         ("entry:", "defines: {BLOCK_WORDS: 5}\nentry:", "Define BLOCK_WORDS as 3"),
         ("entry:", "defines: {BLOCK_WORDS: 3}\nentry:", "32 bytes or more"),

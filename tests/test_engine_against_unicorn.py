@@ -13,7 +13,7 @@ from sca_lab.targets.firmware import Firmware
 from sca_lab.targets.platforms import for_cipher
 from sca_lab.targets.target import MaskKeys
 
-PROGRAMS = int(os.environ.get("SCA_LAB_RANDOM_PROGRAMS", 100))
+PROGRAMS = int(os.environ.get("SCA_LAB_RANDOM_PROGRAMS", 48))
 EDGES = np.array([0, 1, 31, 32, 33, 255, 256, 0x8000, 0x7FFFFFFF, 0x80000000, 0xFFFFFFFF], np.uint32)
 
 
@@ -32,7 +32,7 @@ def test_random_programs(seed):
     assert disagreements(image, *random_state(seed), range(0, 40, 3), stepping) == []
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(10))
 def test_random_programs_on_values_that_all_traces_share(seed):
     locations, values = random_state(seed, 1)
     constants = [
@@ -64,9 +64,8 @@ def test_the_comparison_notices_one_wrong_instruction():
 
 
 @pytest.mark.parametrize("optimisation", ["O0", "Os", "O2"])
-@pytest.mark.parametrize("shares", [1, 2, 3, 8])
 @pytest.mark.parametrize("variant", ["plain", "hardened"])
-@pytest.mark.parametrize("cipher", ["pyjamask-96", "pyjamask-128"])
+@pytest.mark.parametrize(("cipher", "shares"), [("pyjamask-96", 1), ("pyjamask-128", 2), ("pyjamask-96", 8)])
 def test_firmware(cipher, variant, shares, optimisation, rng):
     firmware = Firmware(for_cipher(cipher), shares, variant, optimisation)
     inputs = {

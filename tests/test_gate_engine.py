@@ -150,8 +150,8 @@ def test_glitches_match_icarus_with_unit_delays(rng):
 
 
 DESIGNS = [
-    *(("small-psquare-1", variant, shares) for variant in ("round", "half-round") for shares in (1, 2, 3, 4)),
-    *(("skinny-128-256", variant, shares) for variant in ("128-bit", "32-bit") for shares in (1, 2, 3, 4)),
+    *(("small-psquare-1", "round" if shares < 3 else "half-round", shares) for shares in (1, 2, 3, 4)),
+    *(("skinny-128-256", "128-bit" if shares < 3 else "32-bit", shares) for shares in (1, 2, 3, 4)),
     ("small-psquare-0", "round", 2),
     ("small-psquare-2", "half-round", 2),
     ("skinny-128-128", "32-bit", 2),

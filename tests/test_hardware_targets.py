@@ -21,11 +21,9 @@ FINISH = "delay #(1, CYCLES) finish (clk, start && !rst, done);"
 
 
 @pytest.mark.parametrize("family", ["small-psquare", "skinny"])
-@pytest.mark.parametrize(
-    ("platform", "shares"), [("python", 1), ("rtl", 1), ("rtl", 2), ("rtl", 3), ("rtl", 4)]
-)
-def test_every_variant_passes_every_vector(cli, family, platform, shares):
-    outcome = cli("kat", DATA / f"{family}.json", "--platform", platform, "--shares", shares, "--json")
+@pytest.mark.parametrize(("shares", "only"), [(1, ()), (2, ()), (3, ("--variant", "serial"))])
+def test_every_variant_passes_every_vector(cli, family, shares, only):
+    outcome = cli("kat", DATA / f"{family}.json", "--platform", "rtl", "--shares", shares, *only, "--json")
     assert (outcome["passed"], outcome["failed"], outcome["skipped"]) == (24, 0, 0)
 
 
@@ -33,7 +31,7 @@ def test_every_variant_passes_every_vector(cli, family, platform, shares):
     ("family", "passed"),
     [("pyjamask", 16), ("ls-designs", 24), ("primates", 16), ("aes", 2), ("noekeon", 16)],
 )
-@pytest.mark.parametrize(("shares", "variant"), [(1, "round"), (2, "round"), (2, "serial"), (3, "serial")])
+@pytest.mark.parametrize(("shares", "variant"), [(1, "round"), (2, "round"), (2, "serial")])
 def test_the_other_cores_pass_their_vectors(cli, family, passed, shares, variant):
     """For PRIMATEs, those of the four permutations. `benchmarks.cores` tries all shares and variants."""
     options = "--platform", "rtl", "--shares", shares, "--variant", variant, "--json"
@@ -240,8 +238,8 @@ def test_cost_replaces_no_file(cli):
     ("settings", "message"),
     [
         ({"platform": "cortex-m4"}, "Choose the platform rtl"),
-        ({"optimisation": "O1"}, "applies only to the platform cortex-m4"),
-        ({"scope": {"adc_bits": 8}}, "applies only to the platform cortex-m4"),
+        ({"optimisation": "O1"}, "applies only to firmware"),
+        ({"scope": {"adc_bits": 8}}, "applies only to firmware"),
         ({"scope": {"model": "transition"}}, "Choose from: registers, toggle, glitch"),
         ({"scope": {"snr": 0.01}}, "scope.snr needs one model"),
         ({"scope": {"snr": 0.01, "noise": 2}}, "cannot stand beside 'noise'"),

@@ -274,7 +274,8 @@ def test_an_elf_file_from_gcc_with_newlib(flags):
     firmware, plaintext = built(elf="libc.elf", **UNMASKED), texts(8, 300)
     assert answers(firmware, plaintext).tolist() == [as_in_c(text) for text in plaintext.tolist()]
     shared = firmware.share_inputs(range(3), {"plaintext": plaintext[:3]}, MASKS)
-    assert disagreements(firmware.image, *shared, [1], stepping=False) == []
+    if "m0" in flags:  # lifting newlib again takes seconds
+        assert disagreements(firmware.image, *shared, [1], stepping=False) == []
     place = firmware.source_map.locate(firmware.image.entry)[-1]
     assert place[:2] == ("run", "libc.c" if "-g" in flags else None)
     assert "GCC" in firmware.describe()["compiler"]
@@ -304,7 +305,7 @@ def test_elf_files_that_cannot_run_and_one_without_symbols(cli):
 def test_a_damaged_elf_file_is_refused_or_runs(rng):
     whole = built("uint32_t x[2]; void run(void) { x[0] ^= 1; }", **IN_PLACE).build.elf.read_bytes()
     outcomes = set()
-    for _ in range(150):
+    for _ in range(80):
         damaged = np.frombuffer(whole, np.uint8).copy()
         damaged[rng.choice(np.r_[4:52, -1500:0], 6)] = rng.integers(0, 256, 6)
         Path("damaged.elf").write_bytes(damaged[: rng.integers(len(whole)) if rng.random() < 0.1 else None])

@@ -1,5 +1,6 @@
 """Copies of the shipped designs with a fault put in, and campaigns on them."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -47,7 +48,9 @@ def edited_design(cipher, edits=(), folder=Path("mine")):
     for name, old, new in edits:
         if not (folder / name).exists():
             shutil.copy(shipped("bitstreams") / "gadgets" / name, folder)
-            manifest.write_text(manifest.read_text().replace("sources: [", f"sources: [{name}, "))
+            listed, count = re.subn(r"sources:\s*\[", f"sources: [{name}, ", manifest.read_text())
+            assert count == 1
+            manifest.write_text(listed)
         text = (folder / name).read_text()
         assert old in text
         (folder / name).write_text(text.replace(old, new))
