@@ -1,4 +1,4 @@
-# Every core with 3 shares, under registers and toggle with 10M traces.
+# Every core with 3 shares, under registers and toggle with 10M traces. Takes about half an hour.
 name: cores-3-shares
 seed: 1
 target: {platform: rtl, shares: 3, window: two-rounds}

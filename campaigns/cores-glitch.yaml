@@ -1,4 +1,4 @@
-# Every core with 2 shares, under the glitch model with 1M traces.
+# Every core with 2 shares, under the glitch model with 1M traces. Takes about ten minutes.
 name: cores-glitch
 seed: 1
 target: {platform: rtl, shares: 2, window: two-rounds}

@@ -67,6 +67,13 @@ def test_a_design_that_misses_a_limit_gets_its_size_and_the_options(cli, monkeyp
     assert not Path("builds").exists()
 
 
+def test_a_design_that_misses_the_clock_is_mapped_again(monkeypatch):
+    small = ice40.Ice40Build(Circuit(for_cipher("and-gadget", "rtl"), 2))
+    assert small.in_time() is small
+    monkeypatch.setattr(ice40, "CLOCK_MHZ", 500)
+    assert small.in_time().placed["fmax_mhz"] > small.placed["fmax_mhz"]
+
+
 def test_the_first_variant_that_fits_is_taken(monkeypatch):
     large = "variants:\n  large: {parameters: {HPC: 3}}\n"
     manifest = read_manifest(Path(edited_design("and-gadget", [("target.yaml", "variants:\n", large)])))

@@ -17,7 +17,7 @@ def cost_of(target: Any, on_ice40: bool = False) -> dict[str, Any]:
         from sca_lab.targets.fpga.ice40 import Ice40Build
         from sca_lab.targets.rtl.cost import cost_of as of_circuit
 
-        return of_circuit(target) | (Ice40Build(target).figures() if on_ice40 else {})
+        return of_circuit(target) | (Ice40Build(target).in_time().figures() if on_ice40 else {})
     from sca_lab.targets.firmware_cost import cost_of as of_firmware
 
     return of_firmware(target)

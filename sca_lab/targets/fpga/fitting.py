@@ -21,7 +21,7 @@ def best_fit(manifest: RtlManifest, shares: int, variant: str | None) -> Ice40Bu
     for each in [variant] if variant or not manifest.variants else manifest.variants:
         tried.append(Ice40Build(Circuit(manifest, shares, each)))
         if tried[-1].fits:
-            return tried[-1]
+            return tried[-1].in_time()
     mapped = [build for build in tried if build.may_fit]
     if not mapped:
         return min(tried, key=lambda build: len(flip_flops(build.circuit)))

@@ -21,11 +21,12 @@ METHOD = (
     "the frequency include the board's wrapper; a design that does not fit has no frequency."
 )
 CORE = "registers.runner.core."  # how the names of its cells and ports begin
-# At 7 MHz only area counts, so ABC maps for that in place of the usual step.
+# At 7 MHz it is mostly area that counts, so ABC first maps for that, in place of the usual step.
+_FOR_AREA, _FOR_DEPTH = "if,-a", "if"
 _SCRIPT = """
 read_verilog -defer {files}
 synth_ice40 -top ice40_top -nocarry -run :map_luts
-abc -lut 4 -script +strash;dch;if,-a;mfs2;lutpack,-S,1
+abc -lut 4 -script +strash;dch;{goal};mfs2;lutpack,-S,1
 clean
 opt_lut -tech ice40
 techmap -map +/ice40/cells_map.v
@@ -94,13 +95,16 @@ def _place(folder: Path) -> dict[str, Any]:
 class Ice40Build:
     """Each step runs when it is first needed."""
 
-    def __init__(self, circuit: Circuit) -> None:
+    def __init__(self, circuit: Circuit, goal: str = _FOR_AREA) -> None:
+        self._goal = goal
         self.circuit, self.sources = circuit, board_sources(circuit, "ice40")
 
     @cached_property
     def mapped(self) -> dict[str, Any]:
         """Yosys's JSON for the whole chip, flat."""
-        script = _SCRIPT.format(files=" ".join(name for name in self.sources if name.endswith(".v")))
+        script = _SCRIPT.format(
+            goal=self._goal, files=" ".join(name for name in self.sources if name.endswith(".v"))
+        )
         files = self.sources | {"script.ys": script.encode()}
         return tools.cached("ice40", tools.yosys_version(), files, _map)
 
@@ -136,6 +140,13 @@ class Ice40Build:
     @property
     def fits(self) -> bool:
         return self.may_fit and self.placed["bitstream"] is not None
+
+    def in_time(self) -> "Ice40Build":
+        """If it fits but misses the clock, a larger mapping with shorter paths, provided that fits too."""
+        if not self.fits or self.placed["fmax_mhz"] >= CLOCK_MHZ:
+            return self
+        faster = Ice40Build(self.circuit, _FOR_DEPTH)
+        return faster if faster.fits and faster.placed["fmax_mhz"] > self.placed["fmax_mhz"] else self
 
     def figures(self) -> dict[str, Any]:
         placed = {"fits": self.fits, "fmax_mhz": self.placed["fmax_mhz"]}
